@@ -1,0 +1,3 @@
+//! Runs one workload on shadercache and on its peers.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! A binary writer and a checked reader that borrows.

@@ -1,0 +1,3 @@
+//! A persistent shader program cache that many processes share.
+
+pub mod programs;

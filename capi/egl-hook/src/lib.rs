@@ -1,0 +1,1 @@
+//! Installs shadercache's EGL blob-cache callbacks in an unmodified program.

@@ -1,0 +1,1 @@
+//! GLSL compilers behind the shadercache program cache.

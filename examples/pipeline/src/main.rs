@@ -1,0 +1,3 @@
+//! Keeps a Vulkan pipeline cache in shadercache.
+
+fn main() {}

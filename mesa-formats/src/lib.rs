@@ -1,0 +1,1 @@
+//! Read-only access to Mesa's three shader cache formats.

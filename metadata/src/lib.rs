@@ -1,0 +1,1 @@
+//! The linked shader program: model, codec, keys and link rules.

@@ -1,0 +1,3 @@
+//! Holds cached metadata against a driver's own answers.
+
+fn main() {}
