@@ -1,1 +1,4 @@
 //! GLSL compilers behind the shadercache program cache.
+
+#[cfg(feature = "driver")]
+pub mod driver;
