@@ -1,0 +1,52 @@
+//! How a command ends, and the exit status that follows.
+
+use std::fmt;
+use std::process::ExitCode;
+
+use crate::terminal::{self, BAD, Text};
+
+/// `Ok` when the command has printed its report. An `Err` is printed by [`exit_code`].
+pub type Outcome = anyhow::Result<Status>;
+
+#[derive(Clone, Copy)]
+pub enum Status {
+    Done = 0,
+    /// Something failed to compile, is damaged, or could not be done.
+    Failed = 1,
+    WrongUsage = 2,
+}
+
+impl Status {
+    pub fn failed_if(failed: bool) -> Self {
+        if failed { Self::Failed } else { Self::Done }
+    }
+}
+
+/// An error in the command's arguments: `bail!(Usage(message))`.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+pub fn exit_code(outcome: Outcome, json: bool) -> ExitCode {
+    let status = outcome.unwrap_or_else(|error| {
+        let message = format!("{error:#}");
+        anstream::eprintln!("{BAD}error:{BAD:#} {}", Text::lines(&message));
+        if json {
+            // Stderr has the message already, so nothing is lost if this fails too.
+            let _ = terminal::print_json(&serde_json::json!({ "error": message }));
+        }
+        if error.is::<Usage>() {
+            Status::WrongUsage
+        } else {
+            Status::Failed
+        }
+    });
+    ExitCode::from(status as u8)
+}

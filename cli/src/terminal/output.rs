@@ -1,0 +1,56 @@
+//! Standard output for a reader who may leave early.
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+
+/// Buffered output that discards the rest once its pipe is closed, so that the command still
+/// finishes its work and keeps its exit status. Call `flush` to learn of any other error.
+pub struct Output {
+    stream: BufWriter<Box<dyn Write>>,
+    closed: bool,
+}
+
+/// Standard output for people.
+pub fn stdout() -> Output {
+    Output::new(anstream::stdout().lock())
+}
+
+/// Prints the one object that `--json` promises.
+pub fn print_json(report: &impl serde::Serialize) -> io::Result<()> {
+    let mut out = Output::new(io::stdout().lock());
+    serde_json::to_writer(&mut out, report)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+impl Output {
+    fn new(stream: impl Write + 'static) -> Self {
+        Self {
+            stream: BufWriter::with_capacity(64 << 10, Box::new(stream)),
+            closed: false,
+        }
+    }
+
+    fn unless_closed(
+        &mut self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        if !self.closed {
+            match write(&mut self.stream) {
+                Err(error) if error.kind() == ErrorKind::BrokenPipe => self.closed = true,
+                result => return result,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.unless_closed(|stream| stream.write_all(bytes))
+            .map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.unless_closed(|stream| stream.flush())
+    }
+}

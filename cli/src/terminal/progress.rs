@@ -1,0 +1,14 @@
+//! Progress on stderr, drawn only on a terminal.
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// A bar that clears itself when dropped. Print around it with `suspend`.
+pub fn progress_bar(doing: &'static str, total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} [{bar:30}] {percent}% {wide_msg}")
+        .expect("the template is valid")
+        .progress_chars("=> ");
+    ProgressBar::new(total)
+        .with_style(style)
+        .with_prefix(doing)
+        .with_finish(ProgressFinish::AndClear)
+}
