@@ -1,0 +1,86 @@
+//! Reading Mesa's files without leaving a trace.
+
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::Path;
+
+use crate::{Fault, MAX_ENTRY_BYTES};
+
+pub struct ReadOnlyFile {
+    pub file: File,
+    pub len: u64,
+}
+
+impl ReadOnlyFile {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        // O_NONBLOCK, so that a named pipe in a file's place cannot hang the reader.
+        let open = |flags| {
+            OpenOptions::new()
+                .read(true)
+                .custom_flags(flags | libc::O_NONBLOCK)
+                .open(path)
+        };
+        // Mesa evicts by access time. Only a file's owner may ask to leave it alone.
+        let file = match open(libc::O_NOATIME) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => open(0),
+            result => result,
+        }?;
+        Ok(Self {
+            len: file.metadata()?.len(),
+            file,
+        })
+    }
+
+    /// Reads a span whose bounds came from a file, and so may be lies.
+    pub fn read<'b>(
+        &self,
+        offset: u64,
+        len: u64,
+        buffer: &'b mut Vec<u8>,
+    ) -> Result<&'b [u8], Fault> {
+        if offset.checked_add(len).is_none_or(|end| end > self.len) {
+            return Err(Fault::CutOff);
+        }
+        if len > MAX_ENTRY_BYTES {
+            return Err(Fault::TooLarge);
+        }
+        let len = len as usize;
+        if buffer.len() < len {
+            buffer.resize(len, 0);
+        }
+        self.file.read_exact_at(&mut buffer[..len], offset)?;
+        Ok(&buffer[..len])
+    }
+}
+
+/// Takes fields from the front of a record.
+#[derive(Clone, Copy)]
+pub struct Fields<'a>(pub &'a [u8]);
+
+impl<'a> Fields<'a> {
+    pub fn bytes(&mut self, len: usize) -> Result<&'a [u8], Fault> {
+        self.0.split_off(..len).ok_or(Fault::CutOff)
+    }
+
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
+        self.bytes(N)?.try_into().map_err(|_| Fault::CutOff)
+    }
+
+    pub fn u32(&mut self) -> Result<u32, Fault> {
+        self.array().map(u32::from_le_bytes)
+    }
+
+    pub fn u64(&mut self) -> Result<u64, Fault> {
+        self.array().map(u64::from_le_bytes)
+    }
+}
+
+/// Checks Mesa's CRC, which is CRC-32 without the final inversion.
+pub fn check_crc(bytes: &[u8], expected: u32) -> Result<(), Fault> {
+    if !crc32fast::hash(bytes) == expected {
+        Ok(())
+    } else {
+        Err(Fault::Checksum)
+    }
+}
