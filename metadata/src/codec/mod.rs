@@ -1,0 +1,193 @@
+//! The stored form of a program: a header, all its text, its records, then its binaries.
+
+mod types;
+mod wire;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use shadercache_blob::{Error, ErrorKind, Reader, Writer};
+
+use crate::{Binary, Invalid, Key, Program, Struct};
+pub(crate) use wire::Wire;
+
+const MAGIC: &[u8; 4] = b"SCPM";
+/// The version of the encoded form. It is part of every key.
+pub const FORMAT_VERSION: u8 = 1;
+/// Binaries start at multiples of this, so that SPIR-V in an aligned buffer can be used in place.
+const BINARY_ALIGNMENT: usize = 8;
+
+/// Why bytes are not the program that was asked for.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DecodeError {
+    /// They do not start as an encoded program does.
+    #[error("not an encoded program")]
+    NotAProgram,
+    /// Another release wrote them.
+    #[error("the program has format version {0}, and this release reads version {FORMAT_VERSION}")]
+    Version(u8),
+    /// They hold the program of another key.
+    #[error("the program belongs to key {0}")]
+    WrongKey(Key),
+    /// They do not follow the format.
+    #[error("malformed program: {0}")]
+    Malformed(#[from] Error),
+    /// They follow the format, but the records contradict each other.
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+}
+
+impl Program {
+    /// Validates the program and returns its stored form, which names `key`. Equal programs give equal bytes.
+    pub fn encode(&self, key: &Key) -> Result<Vec<u8>, Invalid> {
+        self.validate()?;
+        Ok(self.encode_unchecked(key))
+    }
+
+    pub(crate) fn encode_unchecked(&self, key: &Key) -> Vec<u8> {
+        let mut encoder = Encoder::default();
+        self.put(&mut encoder);
+        let Encoder { records, text, binaries, .. } = encoder;
+        let binary_bytes: usize = binaries.iter().map(|binary| binary.len() + BINARY_ALIGNMENT).sum();
+        let mut blob = Writer::with_capacity(64 + text.len() + records.position() + binary_bytes);
+        blob.raw(MAGIC);
+        blob.u8(FORMAT_VERSION);
+        blob.bytes(key);
+        blob.str(&text);
+        blob.count(records.position());
+        blob.raw(records.as_bytes());
+        for binary in &binaries {
+            blob.align(BINARY_ALIGNMENT);
+            blob.raw(binary);
+        }
+        blob.into_bytes()
+    }
+
+    /// Decodes and validates the program stored under `key`.
+    ///
+    /// `bytes` can be a `Vec` or a hit borrowed from the store. Binaries are not copied: they keep `bytes` alive.
+    pub fn decode(bytes: impl AsRef<[u8]> + Send + 'static, key: &[u8]) -> Result<Self, DecodeError> {
+        Self::decode_shared(&Bytes::from_owner(bytes), key)
+    }
+
+    /// The key that an encoded program names.
+    pub fn encoded_key(bytes: &[u8]) -> Result<Key, DecodeError> {
+        read_header(&mut Reader::new(bytes))
+    }
+
+    fn decode_shared(blob: &Bytes, key: &[u8]) -> Result<Self, DecodeError> {
+        let mut sections = Reader::new(blob);
+        let stored_key = read_header(&mut sections)?;
+        if *stored_key != *key {
+            return Err(DecodeError::WrongKey(stored_key));
+        }
+        let text = sections.str()?;
+        let text_end = sections.position();
+        let record_bytes = sections.bytes()?.len();
+        // Reading from the start of the blob keeps the offsets in errors absolute.
+        let mut records = Reader::new(&blob[..sections.position()]);
+        records.raw(sections.position() - record_bytes)?;
+
+        let mut decoder = Decoder { records, text, binaries: sections, blob, structs: Vec::new(), depth: 0, deepest: 0 };
+        let mut program = Self::default();
+        program.take(&mut decoder)?;
+        decoder.records.finish()?;
+        decoder.binaries.finish()?;
+        if !decoder.text.is_empty() {
+            return Err(ErrorKind::TrailingBytes.at(text_end - decoder.text.len()).into());
+        }
+        program.validate()?;
+        // Only now is the cost of hashing the structs known to be bounded.
+        decoder.check_structs_are_distinct()?;
+        Ok(program)
+    }
+}
+
+fn read_header(reader: &mut Reader<'_>) -> Result<Key, DecodeError> {
+    if reader.array() != Ok(MAGIC) {
+        return Err(DecodeError::NotAProgram);
+    }
+    match reader.u8()? {
+        FORMAT_VERSION => Ok(wire::read_key(reader)?),
+        other => Err(DecodeError::Version(other)),
+    }
+}
+
+/// The sections of a program being written.
+#[derive(Default)]
+pub(crate) struct Encoder {
+    pub records: Writer,
+    text: String,
+    binaries: Vec<Binary>,
+    structs: HashMap<Arc<Struct>, usize>,
+}
+
+/// A cursor in each section of a program being read.
+pub(crate) struct Decoder<'a> {
+    pub records: Reader<'a>,
+    text: &'a str,
+    binaries: Reader<'a>,
+    blob: &'a Bytes,
+    structs: Vec<types::DefinedStruct>,
+    /// How many arrays and structs enclose the type being read.
+    depth: usize,
+    /// The greatest depth reached within the struct being read.
+    deepest: usize,
+}
+
+pub(crate) type Taken<T = ()> = Result<T, Error>;
+
+impl<'a> Decoder<'a> {
+    #[inline(always)]
+    pub fn value<T: Wire>(&mut self) -> Taken<T> {
+        let mut value = T::default();
+        value.take(self)?;
+        Ok(value)
+    }
+
+    /// A byte below `count`.
+    #[inline(always)]
+    pub fn tag(&mut self, count: usize) -> Taken<usize> {
+        let tag = usize::from(self.records.u8()?);
+        if tag < count { Ok(tag) } else { Err(ErrorKind::UnknownTag.at(self.records.position() - 1)) }
+    }
+
+    /// The mask of a record that has `fields` fields.
+    #[inline(always)]
+    pub fn mask(&mut self, fields: u32) -> Taken<u64> {
+        let start = self.records.position();
+        let mask = self.records.varint()?;
+        if mask >> fields == 0 { Ok(mask) } else { Err(ErrorKind::UnknownTag.at(start)) }
+    }
+
+    /// Refuses an empty mask or a zero count in a field that is marked present.
+    #[inline(always)]
+    pub fn expect_nonzero(&self) -> Taken {
+        if self.records.rest().first() == Some(&0) { Err(self.records.fault(ErrorKind::NotCanonical)) } else { Ok(()) }
+    }
+
+    /// A length from the records, and that much of the text section.
+    #[inline(always)]
+    fn text(&mut self) -> Taken<&'a str> {
+        let start = self.records.position();
+        let len = self.value::<u32>()? as usize;
+        let Some((text, rest)) = self.text.split_at_checked(len) else {
+            return Err(if len > self.text.len() { ErrorKind::CountTooLarge } else { ErrorKind::NotUtf8 }.at(start));
+        };
+        self.text = rest;
+        Ok(text)
+    }
+
+    fn check_structs_are_distinct(&self) -> Taken {
+        if self.structs.len() < 2 {
+            return Ok(());
+        }
+        let mut seen = HashSet::with_capacity(self.structs.len());
+        match self.structs.iter().find(|defined| !seen.insert(&defined.body)) {
+            Some(repeat) => Err(ErrorKind::NotCanonical.at(repeat.offset)),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The linked program. `records/` declares what is stored; the other modules work out what follows.
+
+mod derived;
+mod gl_types;
+mod records;
+mod types;
+mod values;
+mod words;
+
+pub use records::*;
+pub use types::Type;
+pub use values::{Binary, Fact, Id, Name, ShortList};
+pub use words::*;
