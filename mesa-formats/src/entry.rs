@@ -2,8 +2,8 @@
 
 use std::io::{self, Read, Write};
 
-use crate::Fault;
 use crate::file::{Fields, check_crc};
+use crate::{Fault, KEY_WIDTHS};
 
 /// The largest entry that is read, stored or decompressed. A larger one counts as damaged.
 pub const MAX_ENTRY_BYTES: u64 = 256 << 20;
@@ -57,10 +57,11 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    /// Reads an item, whose list of shader keys is `key_width` bytes to a key.
-    pub(crate) fn parse(key: &'a [u8], key_width: usize, item: &'a [u8]) -> Result<Self, Fault> {
+    /// Reads one item from memory, such as a file of the multi-file format. `key_width` is that of
+    /// the Mesa that wrote it: 20 or 32.
+    pub fn parse(key: &'a [u8], key_width: usize, item: &'a [u8]) -> Result<Self, Fault> {
         let mut fields = Fields(item);
-        if fields.array()? != [ITEM_VERSION] {
+        if fields.array()? != [ITEM_VERSION] || !KEY_WIDTHS.contains(&key_width) {
             return Err(Fault::Header);
         }
         let (id, gpu) = (name(&mut fields)?, name(&mut fields)?);
