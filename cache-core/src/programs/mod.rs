@@ -1,1 +1,5 @@
-//! Programs above the store: the cached program, or else the caller's compiler.
+//! The caches above the store: ask for a program, and get it back or have it compiled.
+
+mod compiler;
+
+pub use compiler::{CompileError, Compiler};
