@@ -13,6 +13,8 @@ mod key;
 pub mod limits;
 pub mod link;
 mod model;
+mod print;
+pub mod query;
 mod validate;
 
 pub use codec::{DecodeError, FORMAT_VERSION};

@@ -302,8 +302,7 @@ impl<'a> Validator<'a> {
         })?;
         each("xfb.varyings", &xfb.varyings, |_, varying| {
             Self::basic_type(&varying.ty)?;
-            let active = varying.buffer.is_none_or(|index| (index as usize) < xfb.buffers.len());
-            require(active || varying.ty == Type::Void, "its buffer is not active")
+            require(varying.buffer.is_none_or(in_range) || varying.ty == Type::Void, "its buffer is above 3")
         })?;
         each("xfb.outputs", &xfb.outputs, |_, output| {
             let buffer = xfb.buffers.iter().find(|buffer| buffer.binding == output.buffer);

@@ -77,6 +77,20 @@ impl Program {
         read_header(&mut Reader::new(bytes))
     }
 
+    /// The info log of an encoded program, without decoding or checking the rest.
+    pub fn encoded_log(bytes: &[u8]) -> Result<&str, DecodeError> {
+        let mut reader = Reader::new(bytes);
+        read_header(&mut reader)?;
+        let text = reader.bytes()?;
+        let text_start = reader.position() - text.len();
+        reader.count(1)?;
+        // The log is the first field, so its length follows the mask and its bytes start the text.
+        let len = if reader.varint()? & 1 == 0 { 0 } else { reader.varint()? };
+        let log = usize::try_from(len).ok().and_then(|len| text.get(..len));
+        let log = log.ok_or_else(|| reader.fault(ErrorKind::CountTooLarge))?;
+        Ok(str::from_utf8(log).map_err(|_| ErrorKind::NotUtf8.at(text_start))?)
+    }
+
     fn decode_shared(blob: &Bytes, key: &[u8]) -> Result<Self, DecodeError> {
         let mut sections = Reader::new(blob);
         let stored_key = read_header(&mut sections)?;

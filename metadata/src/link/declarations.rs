@@ -106,6 +106,11 @@ pub enum Location {
 }
 
 impl Location {
+    /// Whether the shader gave it.
+    pub fn is_explicit(self) -> bool {
+        matches!(self, Self::Explicit(_))
+    }
+
     /// The location, whoever gave it.
     pub fn value(self) -> Option<u32> {
         match self {
@@ -126,7 +131,7 @@ pub struct UniformDeclaration {
     pub location: Location,
     /// Whether the unit's code never uses it. A uniform that no unit uses keeps only its explicit locations.
     pub unused: bool,
-    /// For an array of a basic type that the compiler cut short: the highest index used.
+    /// For an array of a basic type, the highest index used, if the compiler cut it short or left it unsized.
     pub highest_index: Option<u32>,
     /// Its initial value: the value slots of all its leaves, in order.
     pub initializer: Option<Vec<u32>>,

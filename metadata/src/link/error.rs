@@ -1,6 +1,7 @@
 use std::fmt;
 
 use crate::Name;
+use crate::print::Printable;
 
 /// Why a program does not link.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,6 +42,19 @@ pub enum Rule {
     Malformed,
 }
 
+pub(super) type Linked<T = ()> = Result<T, LinkError>;
+
+/// Returns a [`LinkError`] from a rule, a subject and a formatted sentence about that subject.
+macro_rules! refuse {
+    ($rule:ident, $subject:expr, $($detail:tt)*) => {
+        return Err($crate::link::LinkError {
+            rule: $crate::link::Rule::$rule,
+            subject: $subject.to_string().into(),
+            detail: format!($($detail)*),
+        })
+    };
+}
+
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -61,7 +75,7 @@ impl fmt::Display for Rule {
 
 impl fmt::Display for LinkError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: `{}` {}", self.rule, self.subject.escape_debug(), self.detail)
+        write!(f, "{}: `{}` {}", self.rule, Printable(&self.subject), Printable(&self.detail))
     }
 }
 

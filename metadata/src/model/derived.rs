@@ -41,6 +41,18 @@ impl StageSet {
     }
 }
 
+impl BuiltIn {
+    /// Whether, as an input of `stage`, it comes from the hardware and not from an earlier stage or a vertex array.
+    pub fn is_system_value(self, stage: Stage) -> bool {
+        match self {
+            Self::PrimitiveId => stage != Stage::Fragment,
+            Self::PrimitiveIdIn => true,
+            Self::FragCoord | Self::PointCoord | Self::LastFragData => false,
+            _ => self > Self::BoundingBox && !(Self::Vertex..=Self::FogFragCoord).contains(&self),
+        }
+    }
+}
+
 impl Primitive {
     /// The vertices in one primitive.
     pub fn vertices(self) -> u32 {

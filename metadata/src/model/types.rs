@@ -89,6 +89,14 @@ impl Type {
         }
     }
 
+    /// The struct or block under all array dimensions, if there is one.
+    pub fn as_struct(&self) -> Option<&Arc<Struct>> {
+        match self.innermost() {
+            Self::Struct(body) => Some(body),
+            _ => None,
+        }
+    }
+
     /// The 32-bit slots that hold one value in the default block. Sizes saturate.
     #[inline]
     pub fn value_slots(&self) -> u32 {

@@ -59,7 +59,7 @@ record! {
         ty: Type,
         /// Elements captured, 1 if it is no array; components skipped; 0 for `gl_NextBuffer`.
         size: u32,
-        /// What GL reports as its buffer index. For a real varying, a position in [`Xfb::buffers`].
+        /// What GL reports as its buffer index, which counts buffers in use and is not a binding point.
         buffer: Option<u32>,
         /// Its offset in bytes.
         offset: Option<u32>,

@@ -6,6 +6,8 @@ record! {
     /// Methods follow its ids, so they may panic on a program that [`validate`](Self::validate) refuses.
     /// Programs from [`link`](crate::link) and [`decode`](Self::decode) are valid.
     Program {
+        /// The compiler's and linker's warnings.
+        info_log: String,
         /// Desktop, ES or Vulkan GLSL.
         dialect: Dialect,
         /// The highest `#version` among its shaders.
@@ -34,8 +36,6 @@ record! {
         uniform_blocks: Vec<Block>,
         /// Shader storage blocks, likewise.
         storage_blocks: Vec<Block>,
-        /// The compiler's and linker's warnings.
-        info_log: String,
         /// Atomic counter buffers, by ascending binding.
         atomic_buffers: Vec<AtomicBuffer>,
         /// What transform feedback captures.

@@ -122,7 +122,8 @@ record! {
 }
 
 record! {
-    /// What only a stage's instructions show. Across its units flags and masks are ORed.
+    /// What only a stage's instructions show. Across its units flags and masks are ORed, and the
+    /// largest size counts.
     #[derive(Copy)]
     Usage {
         /// It can discard or demote a fragment.

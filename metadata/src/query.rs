@@ -1,0 +1,393 @@
+//! GL's program interface queries, answered from the metadata alone.
+//!
+//! Interfaces and properties are GL's own enumerators, so a driver passes on what the application gave it.
+//!
+//! ```
+//! # fn demo(program: &shadercache_metadata::Program) -> Option<()> {
+//! use shadercache_metadata::query::gl;
+//!
+//! let uniforms = program.interface(gl::UNIFORM)?;
+//! let location = uniforms.location("lights[2].colour");
+//! let ty = uniforms.property(uniforms.index("model")?, gl::TYPE)?;
+//! # Some(())
+//! # }
+//! ```
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use crate::*;
+
+/// The enumerators that these queries take, without their `GL_`.
+#[expect(missing_docs, reason = "GL defines them")]
+pub mod gl {
+    use crate::Stage;
+
+    pub const UNIFORM: u32 = 0x92E1;
+    pub const UNIFORM_BLOCK: u32 = 0x92E2;
+    pub const PROGRAM_INPUT: u32 = 0x92E3;
+    pub const PROGRAM_OUTPUT: u32 = 0x92E4;
+    pub const BUFFER_VARIABLE: u32 = 0x92E5;
+    pub const SHADER_STORAGE_BLOCK: u32 = 0x92E6;
+    pub const ATOMIC_COUNTER_BUFFER: u32 = 0x92C0;
+    pub const TRANSFORM_FEEDBACK_VARYING: u32 = 0x92F4;
+    pub const TRANSFORM_FEEDBACK_BUFFER: u32 = 0x8C8E;
+
+    pub const ACTIVE_RESOURCES: u32 = 0x92F5;
+    pub const MAX_NAME_LENGTH: u32 = 0x92F6;
+    pub const MAX_NUM_ACTIVE_VARIABLES: u32 = 0x92F7;
+    pub const MAX_NUM_COMPATIBLE_SUBROUTINES: u32 = 0x92F8;
+
+    pub const NAME_LENGTH: u32 = 0x92F9;
+    pub const TYPE: u32 = 0x92FA;
+    pub const ARRAY_SIZE: u32 = 0x92FB;
+    pub const OFFSET: u32 = 0x92FC;
+    pub const BLOCK_INDEX: u32 = 0x92FD;
+    pub const ARRAY_STRIDE: u32 = 0x92FE;
+    pub const MATRIX_STRIDE: u32 = 0x92FF;
+    pub const IS_ROW_MAJOR: u32 = 0x9300;
+    pub const ATOMIC_COUNTER_BUFFER_INDEX: u32 = 0x9301;
+    pub const BUFFER_BINDING: u32 = 0x9302;
+    pub const BUFFER_DATA_SIZE: u32 = 0x9303;
+    pub const NUM_ACTIVE_VARIABLES: u32 = 0x9304;
+    pub const ACTIVE_VARIABLES: u32 = 0x9305;
+    pub const TOP_LEVEL_ARRAY_SIZE: u32 = 0x930C;
+    pub const TOP_LEVEL_ARRAY_STRIDE: u32 = 0x930D;
+    pub const LOCATION: u32 = 0x930E;
+    pub const LOCATION_INDEX: u32 = 0x930F;
+    pub const IS_PER_PATCH: u32 = 0x92E7;
+    pub const LOCATION_COMPONENT: u32 = 0x934A;
+    pub const TRANSFORM_FEEDBACK_BUFFER_INDEX: u32 = 0x934B;
+    pub const TRANSFORM_FEEDBACK_BUFFER_STRIDE: u32 = 0x934C;
+    pub const NUM_COMPATIBLE_SUBROUTINES: u32 = 0x8E4A;
+    pub const COMPATIBLE_SUBROUTINES: u32 = 0x8E4B;
+
+    /// The enumerators that GL has once for each stage.
+    #[derive(Clone, Copy, Debug)]
+    pub struct StageEnums {
+        pub stage: Stage,
+        /// The property `REFERENCED_BY_*_SHADER`.
+        pub referenced_by: u32,
+        /// The interface `*_SUBROUTINE`.
+        pub subroutine: u32,
+        /// The interface `*_SUBROUTINE_UNIFORM`.
+        pub subroutine_uniform: u32,
+    }
+
+    const fn stage(stage: Stage, referenced_by: u32, subroutine: u32, subroutine_uniform: u32) -> StageEnums {
+        StageEnums { stage, referenced_by, subroutine, subroutine_uniform }
+    }
+
+    /// Each of GL's stages, at `stage as usize`.
+    pub const STAGES: [StageEnums; 8] = [
+        stage(Stage::Vertex, 0x9306, 0x92E8, 0x92EE),
+        stage(Stage::TessControl, 0x9307, 0x92E9, 0x92EF),
+        stage(Stage::TessEvaluation, 0x9308, 0x92EA, 0x92F0),
+        stage(Stage::Geometry, 0x9309, 0x92EB, 0x92F1),
+        stage(Stage::Fragment, 0x930A, 0x92EC, 0x92F2),
+        stage(Stage::Compute, 0x930B, 0x92ED, 0x92F3),
+        stage(Stage::Task, 0x95A1, 0x957D, 0x957F),
+        stage(Stage::Mesh, 0x95A0, 0x957C, 0x957E),
+    ];
+}
+
+impl Resource {
+    /// GL's enumerator for the interface that lists it, or 0 for a stage that GL lacks.
+    pub fn interface(self) -> u32 {
+        let of = |stage: Stage, pick: fn(&gl::StageEnums) -> u32| gl::STAGES.get(stage as usize).map_or(0, pick);
+        match self {
+            Self::Uniform(_) => gl::UNIFORM,
+            Self::Input(_) => gl::PROGRAM_INPUT,
+            Self::Output(_) => gl::PROGRAM_OUTPUT,
+            Self::BufferVariable(_) => gl::BUFFER_VARIABLE,
+            Self::UniformBlock(_) => gl::UNIFORM_BLOCK,
+            Self::StorageBlock(_) => gl::SHADER_STORAGE_BLOCK,
+            Self::AtomicBuffer(_) => gl::ATOMIC_COUNTER_BUFFER,
+            Self::XfbVarying(_) => gl::TRANSFORM_FEEDBACK_VARYING,
+            Self::XfbBuffer(_) => gl::TRANSFORM_FEEDBACK_BUFFER,
+            Self::SubroutineUniform((stage, _)) => of(stage, |enums| enums.subroutine_uniform),
+            Self::Subroutine((stage, _)) => of(stage, |enums| enums.subroutine),
+        }
+    }
+}
+
+/// The resources of one interface of a program, indexed by name. Keep it for as long as there are queries.
+///
+/// A query gives `None` where GL would raise an error, or return -1 or `GL_INVALID_INDEX` for a name.
+pub struct Interface<'p> {
+    program: &'p Program,
+    interface: u32,
+    records: Vec<Record<'p>>,
+    by_name: HashMap<&'p str, u32>,
+    /// Each uniform record's index in its own interface. Filled only where buffers list their members.
+    uniform_indices: Vec<Option<u32>>,
+}
+
+#[derive(Clone, Copy)]
+enum Record<'p> {
+    Uniform(&'p Uniform),
+    Variable(&'p Variable),
+    Block(&'p Block),
+    AtomicBuffer(&'p AtomicBuffer),
+    XfbVarying(&'p XfbVarying),
+    XfbBuffer(&'p Xfb, Id<XfbBuffer>),
+    SubroutineUniform(&'p Uniform, &'p [u32]),
+    Subroutine(&'p Subroutine),
+}
+
+impl Program {
+    /// The interface with GL's enumerator `interface`, such as [`gl::UNIFORM`], if there is one.
+    pub fn interface(&self, interface: u32) -> Option<Interface<'_>> {
+        let has_members = matches!(interface, gl::UNIFORM_BLOCK | gl::SHADER_STORAGE_BLOCK | gl::ATOMIC_COUNTER_BUFFER);
+        let exists = has_members
+            || matches!(interface, gl::UNIFORM..=gl::SHADER_STORAGE_BLOCK | gl::TRANSFORM_FEEDBACK_VARYING | gl::TRANSFORM_FEEDBACK_BUFFER)
+            || gl::STAGES.iter().any(|enums| enums.subroutine == interface || enums.subroutine_uniform == interface);
+        if !exists {
+            return None;
+        }
+        let listed = self.resources.iter().filter(|resource| resource.interface() == interface);
+        let records: Vec<_> = listed.filter_map(|&resource| self.record(resource)).collect();
+        let mut by_name = HashMap::with_capacity(records.len());
+        for (index, name) in (0..).zip(&records).filter_map(|(index, record)| Some((index, record.name()?))) {
+            by_name.entry(name).or_insert(index);
+        }
+        let uniform_indices = if has_members { self.uniform_indices() } else { Vec::new() };
+        Some(Interface { program: self, interface, records, by_name, uniform_indices })
+    }
+
+    fn record(&self, resource: Resource) -> Option<Record<'_>> {
+        Some(match resource {
+            Resource::Uniform(id) | Resource::BufferVariable(id) => Record::Uniform(&self.uniforms[id]),
+            Resource::Input(id) => Record::Variable(&self.inputs[id]),
+            Resource::Output(id) => Record::Variable(&self.outputs[id]),
+            Resource::UniformBlock(id) => Record::Block(&self.uniform_blocks[id]),
+            Resource::StorageBlock(id) => Record::Block(&self.storage_blocks[id]),
+            Resource::AtomicBuffer(id) => Record::AtomicBuffer(&self.atomic_buffers[id]),
+            Resource::XfbVarying(id) => Record::XfbVarying(&self.xfb.as_ref()?.varyings[id]),
+            Resource::XfbBuffer(id) => Record::XfbBuffer(self.xfb.as_ref()?, id),
+            Resource::SubroutineUniform((stage, id)) => {
+                let entry = &self.stage(stage)?.subroutine_uniforms[id];
+                Record::SubroutineUniform(&self.uniforms[entry.uniform], &entry.compatible)
+            }
+            Resource::Subroutine((stage, id)) => Record::Subroutine(&self.stage(stage)?.subroutines[id]),
+        })
+    }
+
+    fn uniform_indices(&self) -> Vec<Option<u32>> {
+        let mut indices = vec![None; self.uniforms.len()];
+        let (mut uniforms, mut buffer_variables) = (0.., 0..);
+        for resource in &self.resources {
+            match resource {
+                Resource::Uniform(id) => indices[id.index()] = uniforms.next(),
+                Resource::BufferVariable(id) => indices[id.index()] = buffer_variables.next(),
+                _ => {}
+            }
+        }
+        indices
+    }
+}
+
+impl<'p> Record<'p> {
+    fn name(self) -> Option<&'p str> {
+        match self {
+            Self::Uniform(Uniform { name, .. })
+            | Self::SubroutineUniform(Uniform { name, .. }, _)
+            | Self::Variable(Variable { name, .. })
+            | Self::Block(Block { name, .. })
+            | Self::XfbVarying(XfbVarying { name, .. })
+            | Self::Subroutine(Subroutine { name, .. }) => Some(name),
+            Self::AtomicBuffer(_) | Self::XfbBuffer(..) => None,
+        }
+    }
+
+    /// Whether GL adds `[0]` to its name.
+    fn is_array(self) -> bool {
+        match self {
+            Self::Uniform(uniform) | Self::SubroutineUniform(uniform, _) => uniform.array_elements > 0 || uniform.unsized_array,
+            Self::Variable(variable) => variable.array_elements > 0,
+            _ => false,
+        }
+    }
+
+    fn stages(self) -> Option<StageSet> {
+        match self {
+            Self::Uniform(Uniform { stages, .. })
+            | Self::Variable(Variable { stages, .. })
+            | Self::Block(Block { stages, .. })
+            | Self::AtomicBuffer(AtomicBuffer { stages, .. }) => Some(*stages),
+            _ => None,
+        }
+    }
+
+    /// The length of GL's name, with its terminator.
+    fn name_length(self) -> Option<u32> {
+        Some(self.name()?.len() as u32 + if self.is_array() { 4 } else { 1 })
+    }
+}
+
+impl<'p> Interface<'p> {
+    /// `glGetProgramInterfaceiv`.
+    pub fn parameter(&self, parameter: u32) -> Option<i32> {
+        let has_members = matches!(self.interface, gl::UNIFORM_BLOCK | gl::SHADER_STORAGE_BLOCK);
+        let nameless = matches!(self.interface, gl::ATOMIC_COUNTER_BUFFER | gl::TRANSFORM_FEEDBACK_BUFFER);
+        let selects = gl::STAGES.iter().any(|enums| enums.subroutine_uniform == self.interface);
+        let property = match parameter {
+            gl::ACTIVE_RESOURCES => return Some(self.records.len() as i32),
+            gl::MAX_NAME_LENGTH if !nameless => gl::NAME_LENGTH,
+            gl::MAX_NUM_ACTIVE_VARIABLES if has_members || nameless => gl::NUM_ACTIVE_VARIABLES,
+            gl::MAX_NUM_COMPATIBLE_SUBROUTINES if selects => gl::NUM_COMPATIBLE_SUBROUTINES,
+            _ => return None,
+        };
+        Some(self.records.iter().filter_map(|&record| self.scalar(record, property)).max().unwrap_or(0))
+    }
+
+    /// `glGetProgramResourceName`.
+    pub fn name(&self, index: u32) -> Option<Cow<'p, str>> {
+        let record = self.record(index)?;
+        let name = record.name()?;
+        Some(if record.is_array() { format!("{name}[0]").into() } else { name.into() })
+    }
+
+    /// `glGetProgramResourceIndex`. For a subroutine that is its subroutine index.
+    pub fn index(&self, name: &str) -> Option<u32> {
+        let (position, 0) = self.find(name)? else { return None };
+        Some(if let Record::Subroutine(function) = self.records[position as usize] { function.index } else { position })
+    }
+
+    /// `glGetProgramResourceLocation`. The name may pick an element of an array.
+    pub fn location(&self, name: &str) -> Option<u32> {
+        let (position, element) = self.find(name)?;
+        let (first, elements, step) = match self.records[position as usize] {
+            Record::Uniform(uniform) | Record::SubroutineUniform(uniform, _) => (uniform.location, uniform.elements(), 1),
+            Record::Variable(variable) => (variable.location, variable.array_elements.max(1), self.location_step(variable)),
+            _ => return None,
+        };
+        first.filter(|_| element < elements)?.checked_add(element.checked_mul(step)?)
+    }
+
+    /// `glGetProgramResourceLocationIndex`.
+    pub fn location_index(&self, name: &str) -> Option<u32> {
+        self.location(name).filter(|_| self.interface == gl::PROGRAM_OUTPUT)?;
+        let Record::Variable(output) = self.records[self.find(name)?.0 as usize] else { return None };
+        output.index
+    }
+
+    /// `glGetProgramResourceiv` for one property: one value, or a list for `ACTIVE_VARIABLES` and
+    /// `COMPATIBLE_SUBROUTINES`.
+    pub fn property(&self, index: u32, property: u32) -> Option<Vec<i32>> {
+        let record = self.record(index)?;
+        let values = match (property, record) {
+            (gl::ACTIVE_VARIABLES, _) => self.members(record)?,
+            (gl::COMPATIBLE_SUBROUTINES, Record::SubroutineUniform(_, compatible)) => compatible.to_vec(),
+            _ => return Some(vec![self.scalar(record, property)?]),
+        };
+        Some(values.into_iter().map(u32::cast_signed).collect())
+    }
+
+    /// The record with this GL index, which for a subroutine is its subroutine index.
+    fn record(&self, index: u32) -> Option<Record<'p>> {
+        match self.records.first()? {
+            Record::Subroutine(_) => {
+                self.records.iter().copied().find(|record| matches!(record, Record::Subroutine(function) if function.index == index))
+            }
+            _ => self.records.get(index as usize).copied(),
+        }
+    }
+
+    /// The position of the record that `name` means, and the element that it picks.
+    fn find(&self, name: &str) -> Option<(u32, u32)> {
+        let exact = |name: &str| self.by_name.get(name).copied();
+        let element = || {
+            let (array, element) = split_subscript(name)?;
+            exact(array).filter(|&position| self.records[position as usize].is_array()).map(|position| (position, element))
+        };
+        // A name also stands for its first element: `Lights` for the block `Lights[0]`.
+        let whole = |position| (position, 0);
+        exact(name).map(whole).or_else(element).or_else(|| exact(&format!("{name}[0]")).map(whole))
+    }
+
+    /// The locations from one element of an array to the next.
+    fn location_step(&self, variable: &Variable) -> u32 {
+        let attribute = self.interface == gl::PROGRAM_INPUT && variable.stages.contains(Stage::Vertex);
+        match variable.ty {
+            // In GL an attribute's column takes one location, however wide.
+            Type::Numeric(numeric) if attribute && self.program.dialect != Dialect::Vulkan => numeric.columns.into(),
+            _ => variable.ty.varying_locations(),
+        }
+    }
+
+    fn members(&self, record: Record<'_>) -> Option<Vec<u32>> {
+        match record {
+            Record::Block(Block { members, .. }) | Record::AtomicBuffer(AtomicBuffer { counters: members, .. }) => {
+                Some(members.iter().filter_map(|id| self.uniform_indices[id.index()]).collect())
+            }
+            Record::XfbBuffer(xfb, id) => {
+                let inside = |varying: &XfbVarying| varying.ty != Type::Void && varying.buffer == Some(id.index() as u32);
+                Some((0..).zip(&xfb.varyings).filter(|(_, varying)| inside(varying)).map(|(index, _)| index).collect())
+            }
+            _ => None,
+        }
+    }
+
+    fn scalar(&self, record: Record<'_>, property: u32) -> Option<i32> {
+        if let Some(enums) = gl::STAGES.iter().find(|enums| enums.referenced_by == property) {
+            return Some(record.stages()?.contains(enums.stage).into());
+        }
+        let value = match (record, property) {
+            (_, gl::NAME_LENGTH) => Some(record.name_length()?),
+            (Record::XfbBuffer(xfb, id), gl::NUM_ACTIVE_VARIABLES) => Some(xfb.buffers[id].varying_count),
+            (_, gl::NUM_ACTIVE_VARIABLES) => Some(self.members(record)?.len() as u32),
+            (Record::Uniform(uniform), _) => uniform_property(uniform, property)?,
+            (Record::Variable(variable), gl::TYPE) => Some(variable.ty.to_gl().unwrap_or(0)),
+            (Record::Variable(variable), gl::ARRAY_SIZE) => Some(variable.array_elements.max(1)),
+            (Record::Variable(variable), gl::LOCATION) => variable.location,
+            (Record::Variable(variable), gl::LOCATION_INDEX) if self.interface == gl::PROGRAM_OUTPUT => variable.index,
+            (Record::Variable(variable), gl::LOCATION_COMPONENT) => Some(variable.qualifiers.component.into()),
+            (Record::Variable(variable), gl::IS_PER_PATCH) => Some(variable.qualifiers.patch.into()),
+            (Record::Block(block), gl::BUFFER_BINDING) => Some(block.binding),
+            (Record::Block(block), gl::BUFFER_DATA_SIZE) => Some(block.size),
+            (Record::AtomicBuffer(buffer), gl::BUFFER_BINDING) => Some(buffer.binding),
+            (Record::AtomicBuffer(buffer), gl::BUFFER_DATA_SIZE) => Some(buffer.size),
+            (Record::XfbVarying(varying), gl::TYPE) => Some(varying.ty.to_gl().unwrap_or(0)),
+            (Record::XfbVarying(varying), gl::ARRAY_SIZE) => Some(varying.size),
+            (Record::XfbVarying(varying), gl::OFFSET) => varying.offset,
+            (Record::XfbVarying(varying), gl::TRANSFORM_FEEDBACK_BUFFER_INDEX) => varying.buffer,
+            (Record::XfbBuffer(xfb, id), gl::BUFFER_BINDING) => Some(xfb.buffers[id].binding),
+            (Record::XfbBuffer(xfb, id), gl::TRANSFORM_FEEDBACK_BUFFER_STRIDE) => xfb.buffers[id].stride_dwords.checked_mul(4),
+            (Record::SubroutineUniform(uniform, _), gl::ARRAY_SIZE) => Some(uniform.elements()),
+            (Record::SubroutineUniform(uniform, _), gl::LOCATION) => uniform.location,
+            (Record::SubroutineUniform(_, compatible), gl::NUM_COMPATIBLE_SUBROUTINES) => Some(compatible.len() as u32),
+            _ => return None,
+        };
+        Some(value.map_or(-1, u32::cast_signed))
+    }
+}
+
+/// The outer `None` is GL's error, and the inner one its -1.
+fn uniform_property(uniform: &Uniform, property: u32) -> Option<Option<u32>> {
+    let in_storage = uniform.is_buffer_variable();
+    Some(match property {
+        gl::TYPE => Some(uniform.ty.to_gl().unwrap_or(0)),
+        gl::ARRAY_SIZE => Some(if uniform.unsized_array { 0 } else { uniform.elements() }),
+        gl::OFFSET => uniform.offset,
+        gl::BLOCK_INDEX => match uniform.block {
+            Some(BlockId::Uniform(id) | BlockId::Storage(id)) => Some(id.index() as u32),
+            _ => None,
+        },
+        gl::ARRAY_STRIDE => uniform.array_stride,
+        gl::MATRIX_STRIDE => uniform.matrix_stride,
+        gl::IS_ROW_MAJOR => Some(uniform.row_major.into()),
+        gl::ATOMIC_COUNTER_BUFFER_INDEX if !in_storage => uniform.atomic_buffer.map(|id| id.index() as u32),
+        gl::LOCATION if !in_storage => uniform.location,
+        gl::TOP_LEVEL_ARRAY_SIZE if in_storage => Some(uniform.top_level_array_size),
+        gl::TOP_LEVEL_ARRAY_STRIDE if in_storage => Some(uniform.top_level_array_stride),
+        _ => return None,
+    })
+}
+
+/// Splits `a[12]` into `a` and 12. The subscript is decimal, with no sign, space or leading zero.
+pub(crate) fn split_subscript(name: &str) -> Option<(&str, u32)> {
+    let (array, digits) = name.strip_suffix(']')?.rsplit_once('[')?;
+    let plain = digits == "0" || digits.starts_with(|first| matches!(first, '1'..='9'));
+    Some((array, digits.parse().ok().filter(|_| plain)?))
+}
