@@ -2,3 +2,6 @@
 
 #[cfg(feature = "driver")]
 pub mod driver;
+#[cfg(feature = "glslang")]
+pub mod glslang;
+pub mod source;

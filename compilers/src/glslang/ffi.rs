@@ -1,0 +1,260 @@
+//! Owned handles over glslang's C interface.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString, c_char};
+use std::marker::PhantomData;
+use std::ptr::{self, NonNull};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use glslang_sys as sys;
+use shadercache_metadata::Stage;
+
+use super::Target;
+use super::limits::LIMITS;
+
+/// The version of a unit with no `#version`. glslang also gives it to the `VULKAN` and `GL_SPIRV`
+/// macros, which must be 100.
+const DEFAULT_VERSION: i32 = 100;
+
+/// The target that glslang's tables of built-in symbols were made for. It does not tell Vulkan
+/// versions apart, so they are made anew when the target changes.
+static TABLES: RwLock<Option<Target>> = RwLock::new(None);
+
+/// Proof that glslang is set up for one target.
+pub(super) struct Session {
+    target: Target,
+    debug_info: bool,
+    _tables: RwLockReadGuard<'static, Option<Target>>,
+}
+
+impl Session {
+    pub fn new(target: Target, debug_info: bool) -> Self {
+        let mut tables = TABLES.read().unwrap_or_else(PoisonError::into_inner);
+        if *tables != Some(target) {
+            drop(tables);
+            let mut made_for = TABLES.write().unwrap_or_else(PoisonError::into_inner);
+            // SAFETY: every shader and program borrows a session, and the lock excludes those.
+            unsafe {
+                if made_for.replace(target).is_some() {
+                    sys::glslang_finalize_process();
+                }
+                sys::glslang_initialize_process();
+            }
+            tables = RwLockWriteGuard::downgrade(made_for);
+        }
+        Self {
+            target,
+            debug_info,
+            _tables: tables,
+        }
+    }
+
+    fn messages(&self) -> sys::glslang_messages_t {
+        use sys::glslang_messages_t as Messages;
+        let mut messages = Messages::SPV_RULES | Messages::CASCADING_ERRORS;
+        if self.target != Target::OpenGl {
+            messages |= Messages::VULKAN_RULES;
+        }
+        if self.debug_info {
+            messages |= Messages::DEBUG_INFO;
+        }
+        messages
+    }
+}
+
+/// One unit of one stage.
+pub(super) struct Shader<'a> {
+    raw: NonNull<sys::glslang_shader_t>,
+    /// Boxed, because glslang keeps the address of its `code` field.
+    input: Box<sys::glslang_input_t>,
+    code: CString,
+    session: PhantomData<&'a Session>,
+}
+
+impl<'a> Shader<'a> {
+    pub fn new(session: &'a Session, stage: Stage, code: &str) -> Self {
+        let code = c_string(code);
+        let target = session.target;
+        let (client, client_version, spirv_version) = environment(target);
+        let input = Box::new(sys::glslang_input_t {
+            language: sys::glslang_source_t::GLSL,
+            stage: raw_stage(stage),
+            client,
+            client_version,
+            target_language: sys::glslang_target_language_t::SPIRV,
+            target_language_version: spirv_version,
+            code: code.as_ptr(),
+            default_version: DEFAULT_VERSION,
+            default_profile: sys::glslang_profile_t::None,
+            force_default_version_and_profile: 0,
+            forward_compatible: 0,
+            messages: session.messages(),
+            resource: &LIMITS,
+            callbacks: sys::glsl_include_callbacks_t {
+                include_system: None,
+                include_local: None,
+                free_include_result: None,
+            },
+            callbacks_ctx: ptr::null_mut(),
+        });
+        // SAFETY: the input and its code live as long as the shader.
+        let raw = NonNull::new(unsafe { sys::glslang_shader_create(&*input) });
+        let raw = raw.expect("glslang refuses only a null input");
+        if target == Target::OpenGl {
+            // These only stop glslang from demanding what `assign` adds later.
+            use sys::glslang_shader_options_t as Options;
+            let options = Options::AUTO_MAP_BINDINGS | Options::AUTO_MAP_LOCATIONS;
+            // SAFETY: the shader is live.
+            unsafe { sys::glslang_shader_set_options(raw.as_ptr(), options.0) };
+        }
+        Self {
+            raw,
+            input,
+            code,
+            session: PhantomData,
+        }
+    }
+
+    /// Compiles the unit, and tells whether it is valid.
+    pub fn parse(&mut self, log: &mut String) -> bool {
+        let raw = self.raw.as_ptr();
+        // SAFETY: the shader and its input are live. The parser runs the preprocessor itself, so
+        // it can take the code as it is.
+        unsafe {
+            sys::glslang_shader_set_preprocessed_code(raw, self.code.as_ptr());
+            let parsed = sys::glslang_shader_parse(raw, &*self.input) != 0;
+            *log += &string(sys::glslang_shader_get_info_log(raw));
+            parsed
+        }
+    }
+
+    /// The text with its macros expanded and its conditions decided.
+    pub fn preprocess(self) -> String {
+        // SAFETY: the shader and its input are live.
+        unsafe {
+            sys::glslang_shader_preprocess(self.raw.as_ptr(), &*self.input);
+            string(sys::glslang_shader_get_preprocessed_code(self.raw.as_ptr()))
+        }
+    }
+}
+
+impl Drop for Shader<'_> {
+    fn drop(&mut self) {
+        // SAFETY: this handle owns the shader, and a program that uses it has been deleted.
+        unsafe { sys::glslang_shader_delete(self.raw.as_ptr()) }
+    }
+}
+
+/// Parsed shaders that have linked.
+pub(super) struct Linked<'a> {
+    raw: NonNull<sys::glslang_program_t>,
+    shaders: Vec<Shader<'a>>,
+    session: &'a Session,
+}
+
+impl<'a> Linked<'a> {
+    pub fn new(session: &'a Session, shaders: Vec<Shader<'a>>, log: &mut String) -> Option<Self> {
+        // SAFETY: the program owns its shaders, which are dropped after it.
+        unsafe {
+            let raw = NonNull::new(sys::glslang_program_create())?;
+            let program = Self {
+                raw,
+                shaders,
+                session,
+            };
+            for shader in &program.shaders {
+                sys::glslang_program_add_shader(raw.as_ptr(), shader.raw.as_ptr());
+            }
+            let linked = sys::glslang_program_link(raw.as_ptr(), session.messages().0) != 0;
+            *log += &string(sys::glslang_program_get_info_log(raw.as_ptr()));
+            linked.then_some(program)
+        }
+    }
+
+    /// The SPIR-V of a linked stage, and the messages about it. `file` names its source in debug information.
+    pub fn spirv(&mut self, stage: Stage, file: &str) -> (Vec<u32>, String) {
+        let (raw, stage) = (self.raw.as_ptr(), raw_stage(stage));
+        assert!(self.shaders.iter().any(|s| s.input.stage == stage));
+        // SAFETY: the options are flags and optional strings, for which zero means none.
+        let mut options: sys::glslang_spv_options_t = unsafe { std::mem::zeroed() };
+        options.disable_optimizer = true;
+        options.generate_debug_info = self.session.debug_info;
+        // SAFETY: the program has this stage, and the words are copied before the next call.
+        unsafe {
+            if options.generate_debug_info {
+                sys::glslang_program_set_source_file(raw, stage, c_string(file).as_ptr());
+            }
+            sys::glslang_program_SPIRV_generate_with_options(raw, stage, &mut options);
+            let words = match sys::glslang_program_SPIRV_get_size(raw) {
+                0 => Vec::new(),
+                size => {
+                    std::slice::from_raw_parts(sys::glslang_program_SPIRV_get_ptr(raw), size).into()
+                }
+            };
+            (words, string(sys::glslang_program_SPIRV_get_messages(raw)))
+        }
+    }
+}
+
+impl Drop for Linked<'_> {
+    fn drop(&mut self) {
+        // SAFETY: this handle owns the program.
+        unsafe { sys::glslang_program_delete(self.raw.as_ptr()) }
+    }
+}
+
+/// A NUL becomes a character that the compiler refuses, so that it cannot cut the text short.
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\u{fffd}")).expect("no NUL is left")
+}
+
+/// # Safety
+/// `text` is null or a C string.
+unsafe fn string(text: *const c_char) -> String {
+    if text.is_null() {
+        return String::new();
+    }
+    // SAFETY: the caller's promise.
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().into()
+}
+
+/// Each API version with the highest SPIR-V version that it must take.
+fn environment(
+    target: Target,
+) -> (
+    sys::glslang_client_t,
+    sys::glslang_target_client_version_t,
+    sys::glslang_target_language_version_t,
+) {
+    use sys::glslang_client_t::{OpenGL, Vulkan};
+    use sys::glslang_target_client_version_t as Api;
+    use sys::glslang_target_language_version_t as Spirv;
+    match target {
+        Target::OpenGl => (OpenGL, Api::OpenGL450, Spirv::SPIRV1_0),
+        Target::Vulkan1_0 => (Vulkan, Api::Vulkan1_0, Spirv::SPIRV1_0),
+        Target::Vulkan1_1 => (Vulkan, Api::Vulkan1_1, Spirv::SPIRV1_3),
+        Target::Vulkan1_2 => (Vulkan, Api::Vulkan1_2, Spirv::SPIRV1_5),
+        Target::Vulkan1_3 => (Vulkan, Api::Vulkan1_3, Spirv::SPIRV1_6),
+        Target::Vulkan1_4 => (Vulkan, Api::Vulkan1_4, Spirv::SPIRV1_6),
+    }
+}
+
+fn raw_stage(stage: Stage) -> sys::glslang_stage_t {
+    use sys::glslang_stage_t as Raw;
+    match stage {
+        Stage::Vertex => Raw::Vertex,
+        Stage::TessControl => Raw::TesselationControl,
+        Stage::TessEvaluation => Raw::TesselationEvaluation,
+        Stage::Geometry => Raw::Geometry,
+        Stage::Fragment => Raw::Fragment,
+        Stage::Compute => Raw::Compute,
+        Stage::Task => Raw::Task,
+        Stage::Mesh => Raw::Mesh,
+        Stage::RayGeneration => Raw::RayGeneration,
+        Stage::Intersection => Raw::Intersect,
+        Stage::AnyHit => Raw::AnyHit,
+        Stage::ClosestHit => Raw::ClosestHit,
+        Stage::Miss => Raw::Miss,
+        Stage::Callable => Raw::Callable,
+    }
+}

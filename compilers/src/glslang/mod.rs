@@ -1,0 +1,219 @@
+//! The embedded glslang, which compiles GLSL to SPIR-V with no GPU or system library.
+//!
+//! glslang can abort, overflow its stack or print. A host that must survive any source runs it in
+//! a process of its own, as the command line does.
+
+mod assign;
+mod declare;
+mod ffi;
+mod layout;
+mod limits;
+mod module;
+mod outline;
+mod target;
+mod types;
+mod usage;
+
+use std::collections::BTreeMap;
+
+use shadercache_core::programs::{CompileError, Compiler};
+use shadercache_metadata::link::link;
+use shadercache_metadata::{
+    ApiState, CompilerSettings, DriverIdentity, HashKind, Key, Keyer, Program, Stage, StageSet,
+};
+
+use crate::source::Input;
+use ffi::{Linked, Session, Shader};
+use module::Module;
+use outline::Outline;
+pub use target::Target;
+
+/// The build of glslang: the pinned `glslang-sys`. glslang's own version number lags its code.
+const GLSLANG_BUILD: &str = "glslang e1b562a";
+
+/// glslang with its options.
+///
+/// ```
+/// use shadercache_compilers::glslang::{Glslang, Target};
+/// use shadercache_compilers::source::Input;
+/// use shadercache_core::programs::Compiler;
+/// use shadercache_metadata::Stage;
+///
+/// let source = "#version 450\nlayout(local_size_x = 8) in;\nvoid main() {}";
+/// let input = Input::from_texts(&[(Stage::Compute, source)]);
+/// let (program, ()) = Glslang::new(Target::Vulkan1_3, false).compile(&input)?;
+/// assert!(program.stages[0].binary.starts_with(&[0x03, 0x02, 0x23, 0x07]));
+/// # Ok::<(), shadercache_core::programs::CompileError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Glslang {
+    target: Target,
+    debug_info: bool,
+    keyer: Keyer,
+}
+
+impl Glslang {
+    /// With `debug_info`, the SPIR-V holds the source, file names and line numbers.
+    pub fn new(target: Target, debug_info: bool) -> Self {
+        // The metadata depends on this crate's code as well as on glslang's.
+        let identity = DriverIdentity {
+            build: format!("{GLSLANG_BUILD}, shadercache {}", env!("CARGO_PKG_VERSION")).into(),
+            ..DriverIdentity::default()
+        };
+        let settings = CompilerSettings {
+            api: target.name().into(),
+            options: BTreeMap::from([("debug_info".into(), debug_info.to_string())]),
+            ..CompilerSettings::default()
+        };
+        Self {
+            target,
+            debug_info,
+            keyer: Keyer::new(&identity, &settings, HashKind::Blake3),
+        }
+    }
+
+    /// A name for people, such as `glslang e1b562a (opengl)`.
+    pub fn label(&self) -> String {
+        format!("{GLSLANG_BUILD} ({})", self.target.name())
+    }
+
+    fn is_vulkan(&self) -> bool {
+        self.target != Target::OpenGl
+    }
+
+    /// `None` when `log` says why not.
+    fn build(&self, input: &Input, units: &[(Stage, String)], log: &mut String) -> Option<Program> {
+        let session = Session::new(self.target, self.debug_info);
+        let mut binaries = generate(&session, input, units, log)?;
+        let mut stages = Vec::new();
+        for (stage, words) in &binaries {
+            let unreadable = |error| format!("glslang's SPIR-V cannot be read: {error}");
+            let module = logged(Module::read(words).map_err(unreadable), log)?;
+            let mut outline = Outline::default();
+            for (_, text) in units.iter().filter(|(own, _)| own == stage) {
+                // Vulkan needs only the types of booleans from the source.
+                if !self.is_vulkan() || text.contains("bool") || text.contains("bvec") {
+                    outline.add(&Shader::new(&session, *stage, text).preprocess());
+                }
+            }
+            stages.push(declare::declare(
+                *stage,
+                self.is_vulkan(),
+                &module,
+                &outline,
+            ));
+        }
+        if !self.is_vulkan() {
+            let patches = logged(assign::assign(&mut stages, input.state.separable), log)?;
+            for (patch, (_, words)) in patches.iter().zip(&mut binaries) {
+                patch.apply(words);
+            }
+        }
+        let units: Vec<_> = stages.into_iter().map(|stage| stage.unit).collect();
+        let mut program = logged(link(&units, &input.state, &limits::link_limits()), log)?;
+        for (stage, words) in binaries {
+            let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            program.stage_mut(stage)?.binary = bytes.into();
+        }
+        Some(program)
+    }
+}
+
+impl Compiler for Glslang {
+    type Input = Input;
+    type Loaded = ();
+
+    fn key(&self, input: &Input) -> Key {
+        let key = input.key(&self.keyer);
+        if !self.debug_info {
+            return key;
+        }
+        let mut named = self.keyer.builder("named");
+        named
+            .bytes(&*key)
+            .list(input.names(), |key, name| key.bytes(name))
+            .finish()
+    }
+
+    fn compile(&self, input: &Input) -> Result<(Program, ()), CompileError> {
+        let only_separable = ApiState {
+            separable: input.state.separable,
+            ..ApiState::default()
+        };
+        if input.state != only_separable {
+            return Err(CompileError::new(
+                "ERROR: SPIR-V takes bindings and transform feedback only from layout qualifiers",
+            ));
+        }
+        let units = if self.debug_info {
+            input.expand_named()
+        } else {
+            input.expand()
+        }?;
+        let mut log = String::new();
+        match self.build(input, &units, &mut log) {
+            Some(program) => Ok((
+                Program {
+                    info_log: log,
+                    ..program
+                },
+                (),
+            )),
+            None => Err(CompileError::new(self.target.explain_failure(&log))),
+        }
+    }
+
+    fn load(&self, _: &Program) -> Option<()> {
+        Some(())
+    }
+}
+
+/// The SPIR-V of each stage, in pipeline order.
+fn generate(
+    session: &Session,
+    input: &Input,
+    units: &[(Stage, String)],
+    log: &mut String,
+) -> Option<Vec<(Stage, Vec<u32>)>> {
+    let mut shaders = Vec::new();
+    let mut parsed = true;
+    for ((stage, text), number) in units.iter().zip(1..) {
+        if !text.starts_with("#version") {
+            *log += &format!("ERROR: {number}:1: SPIR-V needs a #version as the first directive\n");
+            continue;
+        }
+        let mut shader = Shader::new(session, *stage, text);
+        parsed &= shader.parse(log);
+        shaders.push(shader);
+    }
+    // Some errors, such as a compatibility profile, are logged and not counted.
+    let failed = |log: &str| log.lines().any(|line| line.starts_with("ERROR:"));
+    if !parsed || failed(log) {
+        return None;
+    }
+    let mut linked = Linked::new(session, shaders, log)?;
+    let stages: StageSet = units.iter().map(|&(stage, _)| stage).collect();
+    let mut binaries = Vec::new();
+    for stage in stages.in_pipeline_order() {
+        let (_, name) = units
+            .iter()
+            .zip(input.names())
+            .find(|((own, _), _)| *own == stage)?;
+        let (words, messages) = linked.spirv(stage, name);
+        for message in messages.lines() {
+            // "Missing functionality" leaves a module that does the wrong thing.
+            match message.strip_prefix("warning: ") {
+                Some(warning) => *log += &format!("WARNING: {warning}\n"),
+                None => *log += &format!("ERROR: SPIR-V generation: {message}\n"),
+            }
+        }
+        binaries.push((stage, words));
+    }
+    (!failed(log)).then_some(binaries)
+}
+
+fn logged<T>(result: Result<T, impl std::fmt::Display>, log: &mut String) -> Option<T> {
+    result
+        .map_err(|error| *log += &format!("ERROR: {error}\n"))
+        .ok()
+}

@@ -1,0 +1,74 @@
+//! The APIs that SPIR-V is made for.
+
+use serde::{Deserialize, Serialize};
+
+/// An API and its version. SPIR-V for one is silently wrong for another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Target {
+    /// OpenGL 4.6 or `GL_ARB_gl_spirv`. The stages are linked as one program.
+    OpenGl,
+    /// Vulkan 1.0, with SPIR-V 1.0. In Vulkan each shader stands alone.
+    Vulkan1_0,
+    /// Vulkan 1.1, with SPIR-V 1.3.
+    Vulkan1_1,
+    /// Vulkan 1.2, with SPIR-V 1.5.
+    Vulkan1_2,
+    /// Vulkan 1.3, with SPIR-V 1.6.
+    Vulkan1_3,
+    /// Vulkan 1.4, with SPIR-V 1.6.
+    Vulkan1_4,
+}
+
+/// What glslang says of GLSL that a driver takes and that has no form in SPIR-V.
+const NEEDS_DRIVER: [&str; 10] = [
+    "SPIR-V needs a #version",
+    "for OpenGL SPIR-V require version",
+    "for SPIR-V require version",
+    "SPIR-V does not support",
+    "not allowed when generating SPIR-V",
+    "when using generating SPIR-V",
+    "extension not supported",
+    "SPIR-V generation",
+    "subroutine",
+    "bindless",
+];
+
+impl Target {
+    /// Every target.
+    pub const ALL: [Self; 6] = [
+        Self::OpenGl,
+        Self::Vulkan1_0,
+        Self::Vulkan1_1,
+        Self::Vulkan1_2,
+        Self::Vulkan1_3,
+        Self::Vulkan1_4,
+    ];
+
+    /// Its name on the command line, such as `vulkan1.3`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OpenGl => "opengl",
+            Self::Vulkan1_0 => "vulkan1.0",
+            Self::Vulkan1_1 => "vulkan1.1",
+            Self::Vulkan1_2 => "vulkan1.2",
+            Self::Vulkan1_3 => "vulkan1.3",
+            Self::Vulkan1_4 => "vulkan1.4",
+        }
+    }
+
+    /// A failed compile's log without glslang's closing remarks, and with the target to try.
+    pub(super) fn explain_failure(self, log: &str) -> String {
+        let remarks = ["No code generated.", "compilation terminated"];
+        let lines = log
+            .lines()
+            .filter(|line| !remarks.iter().any(|r| line.contains(r)));
+        let mut log: String = lines.flat_map(|line| [line, "\n"]).collect();
+        if self == Self::OpenGl && NEEDS_DRIVER.iter().any(|sign| log.contains(sign)) {
+            log += "note: old GLSL, subroutines, bindless textures and some extensions have no \
+                    SPIR-V form; compile them with --target driver\n";
+        } else if self != Self::OpenGl && log.contains("SPIR-V version") {
+            log += "note: this needs a later Vulkan target, such as --target vulkan1.2\n";
+        }
+        log
+    }
+}

@@ -1,0 +1,68 @@
+//! One file's bytes as source text.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+/// The largest source or include file that is read.
+pub const MAX_SOURCE_BYTES: u64 = 16 << 20;
+
+/// Why a program's sources cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: error: {cause}", path.display())]
+pub struct ReadError {
+    pub(super) path: PathBuf,
+    pub(super) cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Cause {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("the file is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20)]
+    TooLarge,
+    #[error("the file holds NUL bytes; if it is UTF-16, save it as UTF-8")]
+    Binary,
+    #[error("the file has no GLSL section, such as [vertex shader]")]
+    NoShaders,
+}
+
+/// Reads a file as text with no byte order mark, in which every line ends with `\n`.
+///
+/// So a checkout with other line endings has the same key.
+pub fn read_text(path: &Path) -> Result<String, ReadError> {
+    read_bytes(path)
+        .map(|bytes| tidy(String::from_utf8_lossy(&bytes).into_owned()))
+        .map_err(|cause| ReadError {
+            path: path.into(),
+            cause,
+        })
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>, Cause> {
+    // Most shaders fit, which saves asking for the length.
+    let mut bytes = Vec::with_capacity(32 << 10);
+    fs::File::open(path)?
+        .take(MAX_SOURCE_BYTES + 1)
+        .read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_SOURCE_BYTES {
+        return Err(Cause::TooLarge);
+    }
+    if memchr::memchr(0, &bytes).is_some() {
+        return Err(Cause::Binary);
+    }
+    Ok(bytes)
+}
+
+pub(super) fn tidy(mut text: String) -> String {
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        text = text.replace("\r\n", "\n").replace('\r', "\n");
+    }
+    if !text.ends_with('\n') {
+        text.push('\n');
+    }
+    text
+}
