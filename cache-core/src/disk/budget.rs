@@ -1,0 +1,61 @@
+//! How the cap is shared out.
+
+use crate::format::table::BUCKET_BYTES;
+
+/// For the top folder and its tag, and for last blocks that are partly filled.
+const SLACK: u64 = 16 << 10;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub cap: u64,
+}
+
+impl Budget {
+    /// The unit of eviction. Upkeep needs as much again as scratch space, which is how disk use
+    /// stays within 5% of the cap.
+    pub fn segment(self) -> u64 {
+        (self.cap / 32).min(32 << 20)
+    }
+
+    /// No put takes disk use past this.
+    pub fn put_ceiling(self) -> u64 {
+        self.cap - SLACK
+    }
+
+    /// Upkeep keeps disk use under this, so that puts seldom wait for it.
+    pub fn high_water(self) -> u64 {
+        self.put_ceiling() - self.segment()
+    }
+
+    /// Upkeep copies nothing that would take disk use past this.
+    pub fn scratch_ceiling(self) -> u64 {
+        self.put_ceiling() + self.cap / 24
+    }
+
+    pub fn largest_record(self) -> u64 {
+        self.cap / 4 * 3
+    }
+
+    pub fn hot_share(self) -> u64 {
+        self.cap / 8
+    }
+
+    /// What the main tier may take, given what is not segments. Probation has the rest.
+    pub fn main_share(self, overhead: u64) -> u64 {
+        self.high_water().saturating_sub(self.hot_share() + self.cap / 16 + overhead)
+    }
+
+    pub fn dictionary(self) -> usize {
+        (self.cap / 512).min(1 << 20) as usize
+    }
+
+    /// The log of uses is folded into the index when it is this long.
+    pub fn uses(self) -> u64 {
+        (self.cap / 256).min(256 << 10)
+    }
+
+    /// A new shard holds about 380 entries, or 95 under a small cap.
+    pub fn first_buckets(self) -> u32 {
+        (if self.cap < 16 << 20 { 4 << 10 } else { 16 << 10 } / BUCKET_BYTES) as u32
+    }
+}

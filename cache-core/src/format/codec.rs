@@ -1,0 +1,112 @@
+//! Turns values into payloads and back, with zstd.
+
+use super::record::{Encoding, Fault, Record, Trailer};
+use super::slot::Tag;
+use crate::os;
+use std::io::{self, ErrorKind};
+use std::sync::{Arc, Mutex};
+use zstd_safe::{CCtx, CDict, CParameter, DCtx, DDict};
+
+pub(crate) type Dictionary = Arc<DDict<'static>>;
+
+pub(crate) fn load_dictionary(bytes: &[u8]) -> Option<Dictionary> {
+    DDict::try_create(bytes).map(Arc::new)
+}
+
+/// Decompression contexts, which cost as much to make as a small entry costs to decompress.
+#[derive(Default)]
+pub(crate) struct Decoders(Mutex<Vec<DCtx<'static>>>);
+
+impl Decoders {
+    const KEPT: usize = 8;
+
+    /// The record's value, checked.
+    pub fn decode(
+        &self,
+        record: Record,
+        dictionary: impl FnOnce() -> Result<Dictionary, Fault>,
+    ) -> Result<Vec<u8>, Fault> {
+        let trailer = record.trailer;
+        let value = match trailer.encoding {
+            Encoding::Plain => record.into_payload(),
+            Encoding::Zstd => self.decompress(&record, None)?,
+            Encoding::ZstdWithDictionary => self.decompress(&record, Some(dictionary()?))?,
+        };
+        if trailer.describes(&value) { Ok(value) } else { Err(Fault::Damaged) }
+    }
+
+    fn decompress(&self, record: &Record, dictionary: Option<Dictionary>) -> Result<Vec<u8>, Fault> {
+        // A zstd block takes at least four bytes and gives at most 128 KiB.
+        let len = record.trailer.value_len as usize;
+        if len >> 15 > record.payload().len() {
+            return Err(Fault::Damaged);
+        }
+        let mut value = Vec::new();
+        value.try_reserve_exact(len).map_err(io::Error::from)?;
+        let kept = os::lock(&self.0).pop();
+        let mut context = kept.or_else(DCtx::try_create).ok_or_else(out_of_memory)?;
+        let result = match dictionary {
+            Some(dictionary) => context.decompress_using_ddict(&mut value, record.payload(), &dictionary),
+            None => context.decompress(&mut value, record.payload()),
+        };
+        let mut kept = os::lock(&self.0);
+        if kept.len() < Decoders::KEPT {
+            kept.push(context);
+        }
+        result.map(|_| value).map_err(|_| Fault::Damaged)
+    }
+}
+
+/// How hard to compress.
+#[derive(Clone, Copy)]
+pub(crate) enum Effort {
+    /// Beside a running game.
+    Quick = 3,
+    /// When somebody asked for small files.
+    Thorough = 9,
+}
+
+pub(crate) struct Encoder {
+    context: CCtx<'static>,
+    dictionary: Option<CDict<'static>>,
+    payload: Vec<u8>,
+}
+
+impl Encoder {
+    pub fn new(effort: Effort, dictionary: Option<&[u8]>) -> io::Result<Encoder> {
+        let mut context = CCtx::try_create().ok_or_else(out_of_memory)?;
+        // The trailer has the length and a checksum, and the slot names the dictionary.
+        for parameter in [
+            CParameter::CompressionLevel(effort as i32),
+            CParameter::ContentSizeFlag(false),
+            CParameter::DictIdFlag(false),
+        ] {
+            context.set_parameter(parameter).map_err(zstd_error)?;
+        }
+        let dictionary = dictionary.and_then(|bytes| CDict::try_create(bytes, effort as i32));
+        Ok(Encoder { context, dictionary, payload: Vec::new() })
+    }
+
+    /// The record for `value`: compressed, unless that gains next to nothing.
+    pub fn encode(&mut self, tag: Tag, key: &[u8], value: &[u8], trailer: Trailer) -> io::Result<Vec<u8>> {
+        self.payload.clear();
+        self.payload.try_reserve(zstd_safe::compress_bound(value.len()))?;
+        let (result, encoding) = match &self.dictionary {
+            Some(dictionary) => {
+                (self.context.compress_with_cdict(&mut self.payload, value, dictionary), Encoding::ZstdWithDictionary)
+            }
+            None => (self.context.compress2(&mut self.payload, value), Encoding::Zstd),
+        };
+        let worthwhile = result.map_err(zstd_error)? < value.len() - value.len() / 32;
+        let (payload, encoding) = if worthwhile { (&self.payload[..], encoding) } else { (value, Encoding::Plain) };
+        Ok([payload, &Trailer { encoding, ..trailer }.suffix(tag, key, payload.len())].concat())
+    }
+}
+
+fn out_of_memory() -> io::Error {
+    ErrorKind::OutOfMemory.into()
+}
+
+fn zstd_error(code: usize) -> io::Error {
+    io::Error::other(zstd_safe::get_error_name(code))
+}

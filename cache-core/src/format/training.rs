@@ -1,0 +1,69 @@
+//! Trains a zstd dictionary on sample values.
+#![allow(unsafe_code)]
+
+use zstd_safe::zstd_sys;
+
+pub(crate) const MAX_DICTIONARY_BYTES: usize = 110 << 10;
+/// A dictionary is stored twice.
+pub(crate) const MAX_FILE_BYTES: u64 = 2 * (MAX_DICTIONARY_BYTES + super::frame::OVERHEAD) as u64;
+const ENOUGH_BYTES: usize = 4 << 20;
+/// The start of a long value stands for the rest, so that one value cannot fill the sample.
+const MAX_SAMPLE_BYTES: usize = 64 << 10;
+/// With less, a dictionary and its spare copy take more room than they save.
+const MIN_BYTES: usize = 1 << 20;
+const MIN_SAMPLES: usize = 32;
+
+#[derive(Default)]
+pub(crate) struct Samples {
+    bytes: Vec<u8>,
+    lengths: Vec<usize>,
+}
+
+impl Samples {
+    pub fn add(&mut self, value: &[u8]) {
+        let sample = &value[..value.len().min(MAX_SAMPLE_BYTES)];
+        self.bytes.extend_from_slice(sample);
+        self.lengths.push(sample.len());
+    }
+
+    pub fn is_enough(&self) -> bool {
+        self.bytes.len() >= ENOUGH_BYTES || self.lengths.len() >= 1 << 15
+    }
+
+    /// A dictionary of at most `max_bytes`, or `None` if the samples are too few to be worth one.
+    pub fn train(&self, max_bytes: usize) -> Option<Vec<u8>> {
+        if self.bytes.len() < MIN_BYTES || self.lengths.len() < MIN_SAMPLES {
+            return None;
+        }
+        let mut dictionary = vec![0u8; max_bytes.min(MAX_DICTIONARY_BYTES).min(self.bytes.len() / 32)];
+        // Fixed parameters: zstd's safe entry point searches for the best, at five times the cost.
+        let parameters = zstd_sys::ZDICT_fastCover_params_t {
+            k: 256,
+            d: 8,
+            f: 20,
+            steps: 0,
+            nbThreads: 1,
+            splitPoint: 1.0,
+            accel: 1,
+            shrinkDict: 0,
+            shrinkDictMaxRegression: 0,
+            zParams: zstd_sys::ZDICT_params_t { compressionLevel: 0, notificationLevel: 0, dictID: 0 },
+        };
+        // SAFETY: each pointer comes with its vector's length, and `lengths` sums to `bytes.len()`.
+        let len = unsafe {
+            zstd_sys::ZDICT_trainFromBuffer_fastCover(
+                dictionary.as_mut_ptr().cast(),
+                dictionary.len(),
+                self.bytes.as_ptr().cast(),
+                self.lengths.as_ptr(),
+                self.lengths.len() as u32,
+                parameters,
+            )
+        };
+        // Error codes are the largest values of the type.
+        (len <= dictionary.len()).then(|| {
+            dictionary.truncate(len);
+            dictionary
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! Living inside somebody else's process: forks, signals and privileges.
+#![allow(unsafe_code)]
+
+use once_cell::race::OnceBox;
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, Ordering::SeqCst};
+use std::thread::{self, JoinHandle};
+
+/// How many forks lie between this process and the one that loaded the library.
+static FORKS: AtomicUsize = AtomicUsize::new(0);
+static WATCHING_FORKS: AtomicBool = AtomicBool::new(false);
+
+const FREE: i32 = -1;
+/// Descriptors that hold a lock right now.
+static LOCKS: [AtomicI32; 64] = [const { AtomicI32::new(FREE) }; 64];
+
+extern "C" fn in_new_child() {
+    FORKS.fetch_add(1, SeqCst);
+    for slot in &LOCKS {
+        let fd = slot.swap(FREE, SeqCst);
+        if fd != FREE {
+            // SAFETY: the thread that owned this descriptor does not exist in the child.
+            unsafe { libc::close(fd) };
+        }
+    }
+}
+
+/// While this lives, a forked child closes its copy of a descriptor. The copy would otherwise
+/// keep a lock alive after the parent had died holding it.
+pub(super) struct ClosedInChild(Option<&'static AtomicI32>);
+
+impl ClosedInChild {
+    pub fn register(fd: BorrowedFd<'_>) -> ClosedInChild {
+        let claim = |slot: &&AtomicI32| slot.compare_exchange(FREE, fd.as_raw_fd(), SeqCst, SeqCst).is_ok();
+        ClosedInChild(LOCKS.iter().find(claim))
+    }
+}
+
+impl Drop for ClosedInChild {
+    fn drop(&mut self) {
+        if let Some(slot) = self.0 {
+            slot.store(FREE, SeqCst);
+        }
+    }
+}
+
+/// A value that a forked child makes anew. The parent's may have been in mid-change, under a
+/// mutex that nobody in the child will release, so the child neither uses nor drops it.
+pub(crate) struct PerProcess<T> {
+    forks: usize,
+    /// `None` only while it is being dropped.
+    value: Option<T>,
+    descendant: OnceBox<PerProcess<T>>,
+}
+
+impl<T> PerProcess<T> {
+    pub fn new(value: T) -> Self {
+        if !WATCHING_FORKS.swap(true, SeqCst) {
+            // SAFETY: the handler is async-signal-safe, and the C library forgets it on dlclose.
+            unsafe { libc::pthread_atfork(None, None, Some(in_new_child)) };
+        }
+        PerProcess { forks: FORKS.load(SeqCst), value: Some(value), descendant: OnceBox::new() }
+    }
+
+    /// This process's own value, from `fresh` if it has none yet.
+    #[inline]
+    pub fn get(&self, fresh: impl FnOnce() -> T) -> &T {
+        match &self.value {
+            Some(value) if self.forks == FORKS.load(SeqCst) => value,
+            _ => match self.descendant.get() {
+                Some(descendant) => descendant.get(fresh),
+                None => self.descendant.get_or_init(|| Box::new(Self::new(fresh()))).own(),
+            },
+        }
+    }
+
+    fn own(&self) -> &T {
+        self.value.as_ref().expect("only drop takes the value")
+    }
+}
+
+impl<T> Drop for PerProcess<T> {
+    fn drop(&mut self) {
+        if self.forks != FORKS.load(SeqCst) {
+            std::mem::forget(self.value.take());
+        }
+    }
+}
+
+/// Whether this process runs with privileges that its user does not have.
+pub(crate) fn is_set_id() -> bool {
+    // SAFETY: these calls take no pointer and cannot fail.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 || libc::getuid() != libc::geteuid() }
+}
+
+/// Starts a thread on which none of the host's signal handlers will run.
+pub(crate) fn spawn_without_signals(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: both sets are valid for writes, and `all` is filled before it is read.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
+    }
+    let thread = thread::Builder::new().name("shadercache".into()).spawn(work);
+    // SAFETY: the call above filled `before`.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut()) };
+    thread
+}

@@ -1,0 +1,190 @@
+//! Writing a pack. Its bytes depend on the entries and their labels alone: not on the order of
+//! the puts, the times, or the tiers.
+
+use super::header::{self, Header, Section};
+use crate::admin::{Filter, Progress};
+use crate::disk::{Disk, Unpacked};
+use crate::format::codec::{Effort, Encoder};
+use crate::format::frame;
+use crate::format::labels::{AppsId, Labels};
+use crate::format::record::{self, Trailer};
+use crate::format::slot::{SHARDS, Slot, Usage};
+use crate::format::table;
+use crate::format::training::{MAX_DICTIONARY_BYTES, Samples};
+use crate::session::Patience;
+use crate::{Entry, Error, Selector, Store};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::fs;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, BufWriter, Cursor, Seek, SeekFrom, Write};
+use std::path::Path;
+
+impl Store {
+    /// Writes the selected entries to a pack, and returns how many. The file appears whole or not
+    /// at all. With `selector.apps`, the pack names no other application.
+    pub fn export(&self, selector: &Selector, path: &Path, progress: Progress<'_>) -> Result<u64, Error> {
+        if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+            return Err(io::Error::other("it exists, and is not a plain file").into());
+        }
+        let unfinished = path.with_file_name(format!(".shadercache-{:016x}", RandomState::new().hash_one(path)));
+        let mut out = BufWriter::with_capacity(1 << 20, fs::File::create_new(&unfinished)?);
+        let written = self.export_to(selector, &mut out, progress).and_then(|entries| {
+            out.flush()?;
+            out.get_ref().sync_data()?;
+            fs::rename(&unfinished, path)?;
+            Ok(entries)
+        });
+        written.inspect_err(|_| _ = fs::remove_file(&unfinished))
+    }
+
+    fn export_to(
+        &self,
+        selector: &Selector,
+        out: &mut (impl Write + Seek),
+        progress: Progress<'_>,
+    ) -> Result<u64, Error> {
+        self.session().disk()?;
+        let Some(disk) = self.disk_to_read(Patience::Operator)? else {
+            out.write_all(&Header { len: header::LEN, ..Header::default() }.to_bytes())?;
+            return Ok(0);
+        };
+        let labels = disk.labels()?;
+        let select = |filter: &mut Filter<'_>, shard| -> io::Result<Vec<Slot>> {
+            let mut selected = Vec::new();
+            for slot in disk.shard_slots(shard)? {
+                if filter.accepts_slot(&slot) && filter.accepts_stored_key(&disk, &slot)? {
+                    selected.push(slot);
+                }
+            }
+            Ok(selected)
+        };
+        let source = Source { disk: &disk, labels: &labels, selector };
+        let mut filter = Filter::for_store(&disk, selector, &labels)?;
+        let dictionary = source.train(|shard| select(&mut filter, shard))?;
+        let mut filter = Filter::for_store(&disk, selector, &labels)?;
+        Ok(source.write(out, dictionary, |shard| select(&mut filter, shard), &mut |_| {}, progress)?)
+    }
+
+    /// A pack of `entries`, in memory. Those that have changed or gone since they were listed are
+    /// taken out of the list.
+    pub fn pack_entries(&self, entries: &mut Vec<Entry>) -> Result<Vec<u8>, Error> {
+        let disk = self.session().disk_or_create()?;
+        let select =
+            |shard| Ok(entries.iter().map(|entry| entry.slot).filter(|slot| slot.tag.shard() == shard).collect());
+        let source = Source { disk: &disk, labels: &disk.labels()?, selector: &Selector::default() };
+        let (mut out, mut packed) = (Cursor::new(Vec::new()), FxHashSet::default());
+        source.write(
+            &mut out,
+            source.train(select)?,
+            select,
+            &mut |written| _ = packed.insert(written),
+            &mut |_, _| {},
+        )?;
+        entries.retain(|entry| packed.contains(&(entry.slot.tag.0, entry.checksum)));
+        Ok(out.into_inner())
+    }
+}
+
+struct Source<'a> {
+    disk: &'a Disk,
+    labels: &'a Labels,
+    selector: &'a Selector,
+}
+
+impl Source<'_> {
+    /// `None` if the entry is damaged or gone.
+    fn read(&self, slot: &Slot) -> io::Result<Option<Unpacked>> {
+        Ok(record::if_intact(self.disk.follow(*slot, |slot| self.disk.unpack(slot)))?.flatten())
+    }
+
+    fn train(&self, mut select: impl FnMut(usize) -> io::Result<Vec<Slot>>) -> io::Result<Option<Vec<u8>>> {
+        let mut samples = Samples::default();
+        'sampling: for shard in 0..SHARDS {
+            for slot in by_tag(select(shard)?).iter().filter(|slot| slot.tag.is_counted()) {
+                if samples.is_enough() {
+                    break 'sampling;
+                }
+                self.read(slot)?.inspect(|entry| samples.add(&entry.value));
+            }
+        }
+        Ok(samples.train(MAX_DICTIONARY_BYTES))
+    }
+
+    /// Tells `written` of each record's tag and checksum. Returns the number of entries.
+    fn write(
+        &self,
+        out: &mut (impl Write + Seek),
+        dictionary: Option<Vec<u8>>,
+        mut select: impl FnMut(usize) -> io::Result<Vec<Slot>>,
+        written: &mut dyn FnMut((u64, u64)),
+        progress: Progress<'_>,
+    ) -> io::Result<u64> {
+        const STEPS: u64 = 1000;
+        let mut encoder = Encoder::new(Effort::Thorough, dictionary.as_deref())?;
+        let dictionary = dictionary.map_or(Vec::new(), |dictionary| frame::twice(&dictionary));
+        let mut header = Header {
+            dictionary_len: dictionary.len() as u64,
+            len: header::LEN + dictionary.len() as u64,
+            ..Header::default()
+        };
+        write_at(out, header::LEN, &dictionary)?;
+
+        for shard in 0..SHARDS {
+            let stored = by_tag(select(shard)?);
+            let (labels, mut slots) = self.relabel(&stored);
+            let mut table = table::build(&slots, table::buckets_for(slots.len()));
+            let buckets = (table.len() as u64 / table::BUCKET_BYTES) as u32;
+            let mut section =
+                Section { start: header.len, labels_len: labels.len() as u32, buckets, entries: 0, slots: 0 };
+            write_at(out, section.start, &labels)?;
+            out.write_all(&table)?;
+            header.len = section.table_start() + table.len() as u64;
+
+            let count = stored.len() as u64;
+            for (index, (stored, slot)) in stored.iter().zip(&mut slots).enumerate() {
+                if let Some(Unpacked { key, value, trailer }) = self.read(stored)? {
+                    let record = encoder.encode(slot.tag, &key, &value, Trailer { compile_micros: 0, ..trailer })?;
+                    out.write_all(&record)?;
+                    (slot.place, slot.len) = (header.len, record.len() as u32);
+                    header.len += record.len() as u64;
+                    section.entries += u32::from(slot.tag.is_counted());
+                    section.slots += 1;
+                    written((slot.tag.0, trailer.value_checksum));
+                }
+                progress(shard as u64 * STEPS + (index as u64 + 1) * STEPS / count, SHARDS as u64 * STEPS);
+            }
+            // The same tags in the same order take the same places, so the table still fits.
+            table = table::build(&slots, buckets);
+            table::clear_where(&mut table, |slot| slot.len == 0);
+            write_at(out, section.table_start(), &table)?;
+            header.sections[shard] = section;
+        }
+        write_at(out, 0, &header.to_bytes())?;
+        Ok(header.sections.iter().map(|section| u64::from(section.entries)).sum())
+    }
+
+    /// The labels for one section, and its slots as yet without records.
+    fn relabel(&self, stored: &[Slot]) -> (Vec<u8>, Vec<Slot>) {
+        let (mut labels, mut known) = (Labels::default(), FxHashMap::default());
+        let relabel = |slot: &Slot| {
+            let (driver, apps) = *known.entry((slot.driver, slot.usage.apps)).or_insert_with(|| {
+                let mut apps = self.labels.apps(slot.usage.apps);
+                apps.retain(|app| self.selector.apps.is_empty() || self.selector.names_app(app));
+                (labels.driver_id(self.labels.driver(slot.driver)), labels.with_apps(AppsId::default(), &apps))
+            });
+            Slot { tag: slot.tag, place: 0, len: 0, driver, usage: Usage { apps, ..Usage::default() } }
+        };
+        let slots = stored.iter().map(relabel).collect();
+        (labels.take_unsaved(), slots)
+    }
+}
+
+fn by_tag(mut slots: Vec<Slot>) -> Vec<Slot> {
+    slots.sort_unstable_by_key(|slot| slot.tag);
+    slots
+}
+
+fn write_at(out: &mut (impl Write + Seek), offset: u64, bytes: &[u8]) -> io::Result<()> {
+    out.seek(SeekFrom::Start(offset))?;
+    out.write_all(bytes)
+}

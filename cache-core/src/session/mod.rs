@@ -1,0 +1,118 @@
+//! What one process keeps for one handle: the open folder, unreported use, and the thread.
+
+mod chores;
+mod queue;
+mod read;
+mod worker;
+mod write;
+
+pub(crate) use write::Patience;
+
+use crate::counters::Tally;
+use crate::disk::Disk;
+use crate::format::slot::TaggedKey;
+use crate::pack::Shelf;
+use crate::{Off, Settings, os};
+use std::fmt::Display;
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
+use std::time::Instant;
+
+/// How often a reader checks that its folder and files have not been deleted.
+const RECHECK_MILLIS: u64 = 100;
+
+pub(crate) struct Session {
+    pub settings: Arc<Settings>,
+    /// Why nothing is cached, if that was clear on opening.
+    pub off: Option<Off>,
+    disk: RwLock<Option<Arc<Disk>>>,
+    opened: Instant,
+    /// Milliseconds after `opened`.
+    next_recheck: AtomicU64,
+    packs: OnceLock<Shelf>,
+    pub tally: Tally,
+    unreported: Mutex<chores::Unreported>,
+    chores: chores::Chores,
+    queue: queue::Queue,
+    worker: worker::Worker,
+    /// The last wait for a lock timed out, so the next put does not wait at all.
+    impatient: AtomicBool,
+}
+
+impl Session {
+    pub fn open(settings: &Arc<Settings>) -> Arc<Session> {
+        let opened = settings.off.clone().map_or_else(|| Disk::open(settings), Err);
+        let session = Session {
+            settings: settings.clone(),
+            off: opened.as_ref().err().cloned(),
+            disk: RwLock::new(opened.ok().flatten().map(Arc::new)),
+            opened: Instant::now(),
+            next_recheck: AtomicU64::new(RECHECK_MILLIS),
+            packs: OnceLock::new(),
+            tally: Tally::default(),
+            unreported: Mutex::default(),
+            chores: Default::default(),
+            queue: Default::default(),
+            worker: Default::default(),
+            impatient: AtomicBool::new(false),
+        };
+        if let Some(off) = &session.off {
+            session.log(format_args!("the cache is off: {off}"));
+        }
+        Arc::new(session)
+    }
+
+    /// The store's folder, or `None` if nothing has been stored there yet.
+    pub fn disk(&self) -> Result<Option<Arc<Disk>>, Off> {
+        if let Some(off) = &self.off {
+            return Err(off.clone());
+        }
+        let kept = os::read(&self.disk).clone();
+        if let Some(disk) = kept.filter(|disk| self.is_current(disk)) {
+            return Ok(Some(disk));
+        }
+        let opened = Disk::open(&self.settings).map(|disk| disk.map(Arc::new));
+        self.keep(opened.clone().ok().flatten());
+        opened
+    }
+
+    fn is_current(&self, disk: &Disk) -> bool {
+        let now = self.opened.elapsed().as_millis() as u64;
+        if now < self.next_recheck.load(Relaxed) {
+            return true;
+        }
+        self.next_recheck.store(now + RECHECK_MILLIS, Relaxed);
+        disk.release_deleted();
+        disk.is_in_place()
+    }
+
+    pub fn disk_or_create(&self) -> Result<Arc<Disk>, Off> {
+        if let Some(disk) = self.disk()? {
+            return Ok(disk);
+        }
+        let disk = Arc::new(Disk::create(&self.settings)?);
+        // Another thread may have got there first, and they should share one writer.
+        Ok(os::write(&self.disk).get_or_insert(disk).clone())
+    }
+
+    fn keep(&self, disk: Option<Arc<Disk>>) {
+        let replaced = std::mem::replace(&mut *os::write(&self.disk), disk);
+        drop(replaced);
+    }
+
+    fn log(&self, message: impl Display) {
+        if self.settings.log {
+            // One write, so that threads and processes do not cut into each other's lines.
+            let _ = std::io::stderr().write_all(format!("shadercache: {message}\n").as_bytes());
+        }
+    }
+
+    #[inline]
+    fn log_key(&self, key: TaggedKey<'_>, message: impl Display) {
+        if self.settings.log && key.tag.is_counted() {
+            let space = key.tag.space().map_or("", |space| space.name());
+            self.log(format_args!("{space} {}: {message}", crate::admin::hex(&key.key[..key.key.len().min(32)])));
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Options, the environment and the defaults, in that order.
+
+use crate::size::check_cap;
+use crate::{MIN_CAP_BYTES, Off, os, parse_size};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fmt};
+
+/// The cap of a store that nobody has given one: 4 GiB.
+pub const DEFAULT_CAP_BYTES: u64 = 4 << 30;
+const MAX_SIZE: &str = "SHADERCACHE_MAX_SIZE";
+
+/// How to open a store. What is `None` comes from the environment, or else has its default.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The folder: `SHADERCACHE_DIR`, or `shadercache` in the XDG cache folder.
+    pub dir: Option<PathBuf>,
+    /// The application's label: `SHADERCACHE_APP`, `SteamAppId`, `FLATPAK_ID`, or the executable's name.
+    pub app: Option<String>,
+    /// Read-only packs, or folders of them: `SHADERCACHE_PACKS`, or `shadercache/packs` in the XDG data folders.
+    pub packs: Option<Vec<PathBuf>>,
+    /// Bypass the cache: `SHADERCACHE_DISABLE`.
+    pub disabled: Option<bool>,
+    /// The cap, if this handle is the one to create the store. At least [`MIN_CAP_BYTES`] is used.
+    pub initial_max_bytes: Option<u64>,
+    /// Start no thread. The host calls [`Store::upkeep`](crate::Store::upkeep) when it suits.
+    pub no_thread: bool,
+}
+
+/// Where a setting came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// [`Options`].
+    Argument,
+    /// The named environment variable.
+    Variable(&'static str),
+    /// The store's own files.
+    Store,
+    /// Nowhere.
+    Default,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Origin::Argument => "an argument",
+            Origin::Variable(name) => name,
+            Origin::Store => "the store",
+            Origin::Default => "default",
+        })
+    }
+}
+
+/// A value, and where it came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Setting<T> {
+    /// The value in force.
+    pub value: T,
+    /// Its source.
+    pub origin: Origin,
+}
+
+impl<T> Setting<T> {
+    fn new(value: T, origin: Origin) -> Self {
+        Setting { value, origin }
+    }
+
+    fn argument(value: &Option<T>) -> Option<Self>
+    where
+        T: Clone,
+    {
+        value.clone().map(|value| Setting::new(value, Origin::Argument))
+    }
+
+    fn map<U>(self, convert: impl FnOnce(T) -> U) -> Setting<U> {
+        Setting::new(convert(self.value), self.origin)
+    }
+}
+
+/// What a handle was opened with.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The folder, as an absolute path. Empty if there is no home to default to.
+    pub dir: Setting<PathBuf>,
+    /// The application's label.
+    pub app: Setting<String>,
+    /// Where packs are looked for.
+    pub packs: Setting<Vec<PathBuf>>,
+    /// A cap that replaces the store's.
+    pub(crate) imposed_cap: Option<Setting<u64>>,
+    /// The cap of a new store.
+    pub(crate) initial_cap: Setting<u64>,
+    pub(crate) no_thread: bool,
+    pub(crate) log: bool,
+    pub(crate) off: Option<Off>,
+}
+
+impl Settings {
+    pub(crate) fn resolve(options: &Options) -> Settings {
+        let dir = dir(options);
+        let cap = variable(MAX_SIZE).map(|text| parse_size(&text.value.to_string_lossy()).and_then(check_cap));
+        let disabled = Setting::argument(&options.disabled).or_else(|| switch("SHADERCACHE_DISABLE"));
+        let set_id = os::is_set_id();
+        let off = match (disabled, &cap, &dir) {
+            _ if set_id => Some(Off::SetId),
+            (Some(Setting { value: true, origin }), ..) => Some(Off::Disabled(origin)),
+            (_, Some(Err(error)), _) => Some(Off::BadCap(error.clone())),
+            (.., None) => Some(Off::NoHome),
+            _ => None,
+        };
+        let imposed_cap = cap.and_then(Result::ok).map(|bytes| Setting::new(bytes, Origin::Variable(MAX_SIZE)));
+        let suggested_cap = Setting::argument(&options.initial_max_bytes)
+            .map(|cap| cap.map(|bytes| check_cap(bytes).unwrap_or(MIN_CAP_BYTES)));
+        Settings {
+            dir: dir.unwrap_or(Setting::new(PathBuf::new(), Origin::Default)),
+            app: app(options),
+            packs: packs(options),
+            initial_cap: imposed_cap
+                .clone()
+                .or(suggested_cap)
+                .unwrap_or(Setting::new(DEFAULT_CAP_BYTES, Origin::Default)),
+            imposed_cap,
+            no_thread: options.no_thread,
+            log: !set_id && switch("SHADERCACHE_LOG").is_some_and(|log| log.value),
+            off,
+        }
+    }
+}
+
+/// An empty variable counts as unset.
+fn variable(name: &'static str) -> Option<Setting<OsString>> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(|value| Setting::new(value, Origin::Variable(name)))
+}
+
+fn switch(name: &'static str) -> Option<Setting<bool>> {
+    let is_on =
+        |value: OsString| !["0", "n", "no", "f", "false", "off"].iter().any(|no| value.eq_ignore_ascii_case(no));
+    Some(variable(name)?.map(is_on))
+}
+
+/// The XDG rules have relative paths ignored.
+fn xdg_home(name: &'static str, in_home: &str) -> Option<Setting<PathBuf>> {
+    let named = variable(name).map(|path| path.map(PathBuf::from));
+    let default = || env::home_dir().map(|home| Setting::new(home.join(in_home), Origin::Default));
+    let absolute = |path: &Setting<PathBuf>| path.value.is_absolute();
+    named.filter(absolute).or_else(default).filter(absolute)
+}
+
+fn dir(options: &Options) -> Option<Setting<PathBuf>> {
+    let dir = Setting::argument(&options.dir)
+        .or_else(|| Some(variable("SHADERCACHE_DIR")?.map(PathBuf::from)))
+        .or_else(|| Some(xdg_home("XDG_CACHE_HOME", ".cache")?.map(|cache| cache.join("shadercache"))))?;
+    Some(dir.map(absolute))
+}
+
+/// The host may change its working folder later.
+fn absolute(path: PathBuf) -> PathBuf {
+    std::path::absolute(&path).unwrap_or(path)
+}
+
+fn app(options: &Options) -> Setting<String> {
+    // Steam gives the id 0 to everything that is not one of its games.
+    let steam = || variable("SteamAppId").filter(|id| id.value != "0");
+    Setting::argument(&options.app).unwrap_or_else(|| {
+        let executable = || env::current_exe().ok().as_deref().and_then(Path::file_name).unwrap_or_default().to_owned();
+        let name = variable("SHADERCACHE_APP").or_else(steam).or_else(|| variable("FLATPAK_ID"));
+        let name = name.unwrap_or_else(|| Setting::new(executable(), Origin::Default));
+        name.map(|name| name.to_string_lossy().into_owned())
+    })
+}
+
+fn packs(options: &Options) -> Setting<Vec<PathBuf>> {
+    let split =
+        |list: OsString| env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect::<Vec<_>>();
+    let named = Setting::argument(&options.packs).or_else(|| Some(variable("SHADERCACHE_PACKS")?.map(split)));
+    named.map(|packs| packs.map(|paths| paths.into_iter().map(absolute).collect())).unwrap_or_else(|| {
+        let own = xdg_home("XDG_DATA_HOME", ".local/share").map(|data| data.value);
+        let system = split(variable("XDG_DATA_DIRS").map_or("/usr/local/share:/usr/share".into(), |dirs| dirs.value));
+        let folders = own.into_iter().chain(system).filter(|data| data.is_absolute());
+        Setting::new(folders.map(|data| data.join("shadercache/packs")).collect(), Origin::Default)
+    })
+}
