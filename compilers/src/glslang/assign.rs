@@ -170,7 +170,12 @@ fn place_varyings(sides: &mut [Option<Side>; 2]) {
 /// Every input that is read must have an output of the previous stage at its location.
 fn check_inputs(producer: &Declared, consumer: &Declared, separable: bool) -> Result<(), String> {
     let mut written = Space::default();
-    let outputs = producer.unit.outputs.iter();
+    // Only stream 0 reaches the next stage.
+    let outputs = producer
+        .unit
+        .outputs
+        .iter()
+        .filter(|output| output.xfb.stream.unwrap_or(0) == 0);
     outputs
         .flat_map(locations)
         .for_each(|range| written.reserve(range));

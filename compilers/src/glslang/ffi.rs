@@ -22,7 +22,7 @@ static TABLES: RwLock<Option<Target>> = RwLock::new(None);
 
 /// Proof that glslang is set up for one target.
 pub(super) struct Session {
-    target: Target,
+    pub target: Target,
     debug_info: bool,
     _tables: RwLockReadGuard<'static, Option<Target>>,
 }
@@ -145,7 +145,7 @@ impl Drop for Shader<'_> {
     }
 }
 
-/// Parsed shaders that have linked.
+/// Parsed shaders, linked.
 pub(super) struct Linked<'a> {
     raw: NonNull<sys::glslang_program_t>,
     shaders: Vec<Shader<'a>>,
@@ -153,10 +153,11 @@ pub(super) struct Linked<'a> {
 }
 
 impl<'a> Linked<'a> {
-    pub fn new(session: &'a Session, shaders: Vec<Shader<'a>>, log: &mut String) -> Option<Self> {
+    /// Links them. The log says whether that worked.
+    pub fn new(session: &'a Session, shaders: Vec<Shader<'a>>) -> (Self, String) {
         // SAFETY: the program owns its shaders, which are dropped after it.
         unsafe {
-            let raw = NonNull::new(sys::glslang_program_create())?;
+            let raw = NonNull::new(sys::glslang_program_create()).expect("it aborts on failure");
             let program = Self {
                 raw,
                 shaders,
@@ -165,9 +166,11 @@ impl<'a> Linked<'a> {
             for shader in &program.shaders {
                 sys::glslang_program_add_shader(raw.as_ptr(), shader.raw.as_ptr());
             }
-            let linked = sys::glslang_program_link(raw.as_ptr(), session.messages().0) != 0;
-            *log += &string(sys::glslang_program_get_info_log(raw.as_ptr()));
-            linked.then_some(program)
+            sys::glslang_program_link(raw.as_ptr(), session.messages().0);
+            (
+                program,
+                string(sys::glslang_program_get_info_log(raw.as_ptr())),
+            )
         }
     }
 

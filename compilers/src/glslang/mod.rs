@@ -8,6 +8,7 @@ mod declare;
 mod ffi;
 mod layout;
 mod limits;
+mod log;
 mod module;
 mod outline;
 mod target;
@@ -24,6 +25,7 @@ use shadercache_metadata::{
 
 use crate::source::Input;
 use ffi::{Linked, Session, Shader};
+use log::{check_version, explain_failure, has_errors, without_false_mismatches};
 use module::Module;
 use outline::Outline;
 pub use target::Target;
@@ -96,6 +98,7 @@ impl Glslang {
                     outline.add(&Shader::new(&session, *stage, text).preprocess());
                 }
             }
+            logged(outline.check_frag_coord(), log)?;
             stages.push(declare::declare(
                 *stage,
                 self.is_vulkan(),
@@ -159,7 +162,7 @@ impl Compiler for Glslang {
                 },
                 (),
             )),
-            None => Err(CompileError::new(self.target.explain_failure(&log))),
+            None => Err(CompileError::new(explain_failure(self.target, &log))),
         }
     }
 
@@ -178,20 +181,25 @@ fn generate(
     let mut shaders = Vec::new();
     let mut parsed = true;
     for ((stage, text), number) in units.iter().zip(1..) {
-        if !text.starts_with("#version") {
-            *log += &format!("ERROR: {number}:1: SPIR-V needs a #version as the first directive\n");
+        if let Err(reason) = check_version(session.target, text) {
+            *log += &format!(
+                "ERROR: {number}:{}: {reason}\n",
+                input.first_line(number - 1)
+            );
             continue;
         }
         let mut shader = Shader::new(session, *stage, text);
         parsed &= shader.parse(log);
         shaders.push(shader);
     }
-    // Some errors, such as a compatibility profile, are logged and not counted.
-    let failed = |log: &str| log.lines().any(|line| line.starts_with("ERROR:"));
-    if !parsed || failed(log) {
+    if !parsed || has_errors(log) {
         return None;
     }
-    let mut linked = Linked::new(session, shaders, log)?;
+    let (mut linked, link_log) = Linked::new(session, shaders);
+    *log += &without_false_mismatches(&link_log);
+    if has_errors(log) {
+        return None;
+    }
     let stages: StageSet = units.iter().map(|&(stage, _)| stage).collect();
     let mut binaries = Vec::new();
     for stage in stages.in_pipeline_order() {
@@ -209,7 +217,7 @@ fn generate(
         }
         binaries.push((stage, words));
     }
-    (!failed(log)).then_some(binaries)
+    (!has_errors(log)).then_some(binaries)
 }
 
 fn logged<T>(result: Result<T, impl std::fmt::Display>, log: &mut String) -> Option<T> {

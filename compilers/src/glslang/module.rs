@@ -233,7 +233,7 @@ impl Module {
         self.ops.insert(op);
         if matches!(op, Op::EmitStreamVertex | Op::EndStreamPrimitive) {
             let stream = self.constant(number(&operands[0]));
-            self.streams |= stream.and_then(|n| 1u32.checked_shl(n)).unwrap_or(0);
+            self.streams |= stream.map_or(0, |n| 1 << n.min(31));
         }
         for (position, operand) in operands.iter().enumerate() {
             let pointer = operand.id_ref_any().and_then(|id| self.pointers.get(&id));

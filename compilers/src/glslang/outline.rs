@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+const FRAG_COORD: &str = "gl_FragCoord";
+
 /// What the units of one stage declare at global scope.
 #[derive(Default)]
 pub(super) struct Outline {
@@ -11,6 +13,8 @@ pub(super) struct Outline {
     bound: HashSet<String>,
     /// SPIR-V has `uint` for a `bool` in a buffer. By the name of the struct or block.
     booleans: HashMap<String, HashSet<String>>,
+    /// For each unit that mentions `gl_FragCoord`, whether it redeclares it.
+    frag_coord: HashSet<bool>,
 }
 
 impl Outline {
@@ -21,7 +25,7 @@ impl Outline {
         // The names in the current declaration, outside all brackets.
         let mut names = Vec::new();
         let (mut has_binding, mut initializing) = (false, false);
-        let mut previous = "";
+        let (mut previous, mut redeclares) = ("", false);
         while let Some(token) = tokens.next() {
             match token {
                 "(" | "[" | "{" => {
@@ -34,6 +38,7 @@ impl Outline {
                     }
                 }
                 ";" => {
+                    redeclares |= names.contains(&FRAG_COORD);
                     self.declare(&names, has_binding);
                     names.clear();
                     (has_binding, initializing) = (false, false);
@@ -43,6 +48,19 @@ impl Outline {
                 _ => {}
             }
             previous = token;
+        }
+        if preprocessed.contains(FRAG_COORD) {
+            self.frag_coord.insert(redeclares);
+        }
+    }
+
+    /// glslang merges the units of a stage before the link rules see them, and misses this rule.
+    pub fn check_frag_coord(&self) -> Result<(), &'static str> {
+        match self.frag_coord.len() {
+            0 | 1 => Ok(()),
+            _ => Err(
+                "`gl_FragCoord` is redeclared in one fragment shader, but not in all that use it",
+            ),
         }
     }
 

@@ -19,20 +19,6 @@ pub enum Target {
     Vulkan1_4,
 }
 
-/// What glslang says of GLSL that a driver takes and that has no form in SPIR-V.
-const NEEDS_DRIVER: [&str; 10] = [
-    "SPIR-V needs a #version",
-    "for OpenGL SPIR-V require version",
-    "for SPIR-V require version",
-    "SPIR-V does not support",
-    "not allowed when generating SPIR-V",
-    "when using generating SPIR-V",
-    "extension not supported",
-    "SPIR-V generation",
-    "subroutine",
-    "bindless",
-];
-
 impl Target {
     /// Every target.
     pub const ALL: [Self; 6] = [
@@ -54,21 +40,5 @@ impl Target {
             Self::Vulkan1_3 => "vulkan1.3",
             Self::Vulkan1_4 => "vulkan1.4",
         }
-    }
-
-    /// A failed compile's log without glslang's closing remarks, and with the target to try.
-    pub(super) fn explain_failure(self, log: &str) -> String {
-        let remarks = ["No code generated.", "compilation terminated"];
-        let lines = log
-            .lines()
-            .filter(|line| !remarks.iter().any(|r| line.contains(r)));
-        let mut log: String = lines.flat_map(|line| [line, "\n"]).collect();
-        if self == Self::OpenGl && NEEDS_DRIVER.iter().any(|sign| log.contains(sign)) {
-            log += "note: old GLSL, subroutines, bindless textures and some extensions have no \
-                    SPIR-V form; compile them with --target driver\n";
-        } else if self != Self::OpenGl && log.contains("SPIR-V version") {
-            log += "note: this needs a later Vulkan target, such as --target vulkan1.2\n";
-        }
-        log
     }
 }

@@ -120,6 +120,11 @@ impl Input {
         keyer.program(&[(Stage::default(), key.finish())], &self.state)
     }
 
+    /// The line of its file at which a unit starts.
+    pub fn first_line(&self, unit: usize) -> u32 {
+        self.files[unit].text.first_line
+    }
+
     /// The macros defined from outside the source.
     pub fn defines(&self) -> &BTreeMap<String, String> {
         &self.defines

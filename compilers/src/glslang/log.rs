@@ -1,0 +1,81 @@
+//! Reads and amends what glslang says.
+
+use super::Target;
+
+/// What is said of GLSL that a driver takes and that has no form in SPIR-V.
+const NEEDS_DRIVER: [&str; 7] = [
+    "SPIR-V needs",
+    "not allowed when generating SPIR-V",
+    "when using generating SPIR-V",
+    "extension not supported",
+    "SPIR-V generation",
+    "subroutine",
+    "bindless",
+];
+
+/// glslang logs some errors without counting them, so the log decides.
+pub(super) fn has_errors(log: &str) -> bool {
+    log.lines()
+        .any(|line| line.starts_with("ERROR:") || line.starts_with("INTERNAL ERROR:"))
+}
+
+/// Refuses a unit whose `#version` has no SPIR-V form. glslang would first spend a long time on
+/// built-in tables that it cannot parse, and print them.
+pub(super) fn check_version(target: Target, text: &str) -> Result<(), String> {
+    let line = text
+        .lines()
+        .next()
+        .and_then(|line| line.strip_prefix("#version "));
+    let mut words = line
+        .ok_or("SPIR-V needs a #version as the first directive")?
+        .split_whitespace();
+    let version = words.next().and_then(|number| number.parse::<u32>().ok());
+    let (least, needed) = match (version, words.next(), target) {
+        (_, Some("compatibility"), _) => (u32::MAX, "the core profile"),
+        (Some(100), ..) | (_, Some("es"), _) => (310, "#version 310 es or later"),
+        (.., Target::OpenGl) => (330, "#version 330 or later"),
+        _ => (140, "#version 140 or later"),
+    };
+    match version {
+        Some(version) if version < least => Err(format!("SPIR-V needs {needed}")),
+        _ => Ok(()),
+    }
+}
+
+/// A link log without the error that glslang gives for every `patch` array, whose two sides it
+/// then prints the same.
+pub(super) fn without_false_mismatches(log: &str) -> String {
+    let mut lines = &log.split_inclusive('\n').collect::<Vec<_>>()[..];
+    let mut kept = String::new();
+    while let [line, rest @ ..] = lines {
+        lines = match rest {
+            [output, input, after @ ..]
+                if line.contains("evaluation stages: Array sizes must be compatible")
+                    && output.split('"').nth(1) == input.split('"').nth(1) =>
+            {
+                after
+            }
+            _ => {
+                kept += line;
+                rest
+            }
+        };
+    }
+    kept
+}
+
+/// A failed compile's log without glslang's closing remarks, and with the target to try.
+pub(super) fn explain_failure(target: Target, log: &str) -> String {
+    let remarks = ["No code generated.", "compilation terminated"];
+    let lines = log
+        .lines()
+        .filter(|line| !remarks.iter().any(|r| line.contains(r)));
+    let mut log: String = lines.flat_map(|line| [line, "\n"]).collect();
+    if target == Target::OpenGl && NEEDS_DRIVER.iter().any(|sign| log.contains(sign)) {
+        log += "note: old GLSL, subroutines, bindless textures and some extensions have no \
+                SPIR-V form; compile them with --target driver\n";
+    } else if target != Target::OpenGl && log.contains("SPIR-V version") {
+        log += "note: this needs a later Vulkan target, such as --target vulkan1.2\n";
+    }
+    log
+}
