@@ -1,0 +1,33 @@
+//! A home for the one growing blob of a Vulkan or wgpu pipeline cache.
+
+use crate::{Bucket, Dropped, Hit, Miss, Space, Store};
+
+/// One application's pipeline cache for one device.
+#[derive(Clone)]
+pub struct PipelineCache {
+    bucket: Bucket,
+    key: [u8; 32],
+}
+
+impl PipelineCache {
+    /// The pipeline cache that the application which opened `store` keeps for `device`.
+    ///
+    /// `device` is whatever the blob depends on: in Vulkan, the vendor and device ids, the driver
+    /// version and `pipelineCacheUUID`; in wgpu, `pipeline_cache_key`. `label` names the driver
+    /// for people.
+    pub fn new(store: &Store, label: &str, device: &[u8]) -> Self {
+        // Without the application in the key, two games on one GPU would overwrite each other.
+        let app = blake3::hash(store.settings().app.value.as_bytes());
+        Self { bucket: store.bucket(Space::Pipelines, label), key: blake3::keyed_hash(app.as_bytes(), device).into() }
+    }
+
+    /// The blob that was last saved.
+    pub fn load(&self) -> Result<Hit, Miss> {
+        self.bucket.get(&self.key)
+    }
+
+    /// Replaces the blob. Saving an unchanged one writes nothing.
+    pub fn save(&self, blob: &[u8]) -> Result<(), Dropped> {
+        self.bucket.put(&self.key, blob)
+    }
+}

@@ -1,0 +1,46 @@
+//! Recipes: what an application needs in order to build a program again.
+
+use crate::{Bucket, Dropped, Hit, Space, Store};
+
+/// One application's recipes. They are tied to no driver, and evicted last.
+///
+/// A recipe is a few bytes in the application's own format, such as a material's name and its
+/// defines. It is its own key, so adding one twice keeps one.
+#[derive(Clone)]
+pub struct Recipes {
+    bucket: Bucket,
+}
+
+impl Recipes {
+    /// The recipes of the application that opened `store`.
+    pub fn new(store: &Store) -> Self {
+        Self { bucket: store.bucket(Space::Recipes, "any") }
+    }
+
+    /// Keeps `recipe`. Adding one that is already there writes nothing.
+    pub fn add(&self, recipe: &[u8]) -> Result<(), Dropped> {
+        self.bucket.put(&self.key(recipe), recipe)
+    }
+
+    /// As [`add`](Self::add), but waits for no lock and no upkeep: for a render thread.
+    pub fn try_add(&self, recipe: &[u8]) -> Result<(), Dropped> {
+        self.bucket.try_put(&self.key(recipe), recipe)
+    }
+
+    /// Forgets `recipe`, and tells whether it was there.
+    pub fn remove(&self, recipe: &[u8]) -> Result<bool, Dropped> {
+        self.bucket.remove(&self.key(recipe))
+    }
+
+    /// This application's recipes, in no fixed order.
+    pub fn iter(&self) -> impl Iterator<Item = Hit> + Send + use<> {
+        let bucket = self.bucket.clone();
+        bucket.keys().into_iter().filter_map(move |key| bucket.get(&key).ok())
+    }
+
+    /// Includes the application, so that one cannot remove an equal recipe of another.
+    fn key(&self, recipe: &[u8]) -> [u8; 32] {
+        let app = blake3::hash(self.bucket.store().settings().app.value.as_bytes());
+        blake3::keyed_hash(app.as_bytes(), recipe).into()
+    }
+}

@@ -1,0 +1,81 @@
+use shadercache_core::programs::{Outcome, PipelineCache, ProgramCache, Recipes};
+use shadercache_core::{Miss, Store};
+use tempfile::tempdir;
+
+use crate::stand_in::{StandIn, open, open_as};
+
+fn sorted(recipes: &Recipes) -> Vec<String> {
+    let mut all: Vec<_> = recipes.iter().map(|recipe| String::from_utf8(recipe.to_vec()).unwrap()).collect();
+    all.sort();
+    all
+}
+
+fn play(store: &Store, driver: &StandIn) -> Vec<Outcome> {
+    let (cache, recipes) = (ProgramCache::new(store, driver.gpu), Recipes::new(store));
+    let draw = |material: String| {
+        recipes.add(material.as_bytes()).unwrap();
+        driver.ask(&cache, &material)
+    };
+    (0..50).map(|number| format!("material {number}")).map(draw).collect()
+}
+
+#[test]
+fn after_a_driver_update_replaying_the_recipes_leaves_no_miss() {
+    let dir = tempdir().unwrap();
+    play(&open(dir.path()).0, &StandIn { gpu: "old driver", ..StandIn::default() });
+
+    let updated = StandIn { gpu: "new driver", ..StandIn::default() };
+    let (store, cache) = open(dir.path());
+    let recipes = Recipes::new(&store).iter();
+    let replay = || recipes.for_each(|recipe| _ = updated.ask(&cache, str::from_utf8(&recipe).unwrap()));
+    std::thread::scope(|scope| _ = scope.spawn(replay));
+    assert_eq!(updated.compiles(), 50);
+
+    let before = store.counters().misses();
+    assert_eq!(play(&store, &updated), [Outcome::Hit; 50]);
+    assert_eq!(store.counters().misses(), before);
+}
+
+#[test]
+fn each_application_has_its_own_recipes() {
+    let dir = tempdir().unwrap();
+    let [racer, puzzle] = ["racer", "puzzle"].map(|app| Recipes::new(&open_as(dir.path(), app)));
+    for recipe in ["blit", "road", "road"] {
+        racer.add(recipe.as_bytes()).unwrap();
+    }
+    puzzle.try_add(b"blit").unwrap();
+    assert_eq!(sorted(&puzzle), ["blit"]);
+    assert_eq!([puzzle.remove(b"blit"), puzzle.remove(b"road")], [Ok(true), Ok(false)]);
+    assert_eq!([sorted(&racer), sorted(&puzzle)], [vec!["blit", "road"], vec![]]);
+}
+
+#[test]
+fn a_pipeline_cache_belongs_to_one_application_and_device() {
+    let dir = tempdir().unwrap();
+    let cache = |app, device| PipelineCache::new(&open_as(dir.path(), app), "driver", device);
+    cache("racer", b"gpu 0").save(b"small").unwrap();
+    cache("racer", b"gpu 0").save(b"small, then grown").unwrap();
+    assert_eq!(*cache("racer", b"gpu 0").load().unwrap(), *b"small, then grown");
+    assert_eq!(
+        [cache("racer", b"gpu 1").load().err(), cache("puzzle", b"gpu 0").load().err()],
+        [Some(Miss::Absent); 2]
+    );
+}
+
+#[test]
+fn saving_an_unchanged_pipeline_cache_writes_nothing() {
+    let written = || {
+        let io = std::fs::read_to_string("/proc/thread-self/io").ok()?;
+        io.lines().find_map(|line| line.strip_prefix("wchar: ")?.parse::<u64>().ok())
+    };
+    let dir = tempdir().unwrap();
+    let mut blob = vec![0; 1 << 20];
+    fastrand::Rng::with_seed(1).fill(&mut blob);
+    let (store, _) = open(dir.path());
+    let cache = PipelineCache::new(&store, "driver", b"gpu 0");
+    cache.save(&blob).unwrap();
+    let before = (store.summary().unwrap().disk_bytes, written());
+    cache.save(&blob).unwrap();
+    let after = written();
+    assert_eq!((store.summary().unwrap().disk_bytes, after), before);
+}

@@ -1,0 +1,8 @@
+//! The caches above the store, with a stand-in compiler whose output is a pure function of its input.
+
+mod engines;
+mod fallback;
+mod get_or_compile;
+mod identity;
+mod stand_in;
+mod threads;
