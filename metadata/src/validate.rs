@@ -24,7 +24,8 @@ fn require(holds: bool, otherwise: &'static str) -> Checked {
 
 #[inline(always)]
 fn each<T>(table: &'static str, rows: &[T], mut check: impl FnMut(Id<T>, &T) -> Checked) -> Result<(), Invalid> {
-    Id::enumerate(rows).try_for_each(|(id, row)| check(id, row).map_err(|rule| Invalid { table, index: id.index(), rule }))
+    Id::enumerate(rows)
+        .try_for_each(|(id, row)| check(id, row).map_err(|rule| Invalid { table, index: id.index(), rule }))
 }
 
 /// Whether `count` items from `first` end at or before `limit`.
@@ -141,7 +142,9 @@ impl<'a> Validator<'a> {
             require(range.first >= end, "ranges overlap or are out of order")?;
             require(fits(range.first, range.count, i32::MAX), "the range passes the last location")?;
             end = range.first + range.count;
-            let Some(id) = range.uniform else { return Ok(()) };
+            let Some(id) = range.uniform else {
+                return Ok(());
+            };
             let uniform = self.uniform(id)?;
             mapped += 1;
             let belongs = match (&uniform.ty, stage) {
@@ -289,7 +292,9 @@ impl<'a> Validator<'a> {
     }
 
     fn xfb(&self) -> Result<(), Invalid> {
-        let Some(xfb) = &self.program.xfb else { return Ok(()) };
+        let Some(xfb) = &self.program.xfb else {
+            return Ok(());
+        };
         if self.linked.xfb_stage() != Some(xfb.stage) {
             return Err(Invalid { table: "xfb", index: 0, rule: "its stage is not the last before rasterization" });
         }

@@ -43,10 +43,6 @@ impl Program {
     /// Validates the program and returns its stored form, which names `key`. Equal programs give equal bytes.
     pub fn encode(&self, key: &Key) -> Result<Vec<u8>, Invalid> {
         self.validate()?;
-        Ok(self.encode_unchecked(key))
-    }
-
-    pub(crate) fn encode_unchecked(&self, key: &Key) -> Vec<u8> {
         let mut encoder = Encoder::default();
         self.put(&mut encoder);
         let Encoder { records, text, binaries, .. } = encoder;
@@ -62,7 +58,7 @@ impl Program {
             blob.align(BINARY_ALIGNMENT);
             blob.raw(binary);
         }
-        blob.into_bytes()
+        Ok(blob.into_bytes())
     }
 
     /// Decodes and validates the program stored under `key`.
@@ -104,7 +100,8 @@ impl Program {
         let mut records = Reader::new(&blob[..sections.position()]);
         records.raw(sections.position() - record_bytes)?;
 
-        let mut decoder = Decoder { records, text, binaries: sections, blob, structs: Vec::new(), depth: 0, deepest: 0 };
+        let mut decoder =
+            Decoder { records, text, binaries: sections, blob, structs: Vec::new(), depth: 0, deepest: 0 };
         let mut program = Self::default();
         program.take(&mut decoder)?;
         decoder.records.finish()?;

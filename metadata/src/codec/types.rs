@@ -58,7 +58,9 @@ impl Wire for Type {
     #[inline(always)]
     fn take(&mut self, decoder: &mut Decoder<'_>) -> Taken {
         *self = match decoder.records.u8()? {
-            tag @ FIRST_SHORT.. => Self::matrix(Base::ALL[usize::from(tag >> 4) - 1], (tag >> 2 & 3) + 1, (tag & 3) + 1),
+            tag @ FIRST_SHORT.. => {
+                Self::matrix(Base::ALL[usize::from(tag >> 4) - 1], (tag >> 2 & 3) + 1, (tag & 3) + 1)
+            }
             tag => decoder.long_type(tag)?,
         };
         Ok(())

@@ -28,7 +28,9 @@ pub(super) fn group_by<K: Hash + Eq, T>(items: impl IntoIterator<Item = T>, key:
 /// The value that all who give one give, or else two that differ.
 pub(super) fn unanimous<T: PartialEq>(values: impl IntoIterator<Item = Option<T>>) -> Result<Option<T>, (T, T)> {
     let mut values = values.into_iter().flatten();
-    let Some(first) = values.next() else { return Ok(None) };
+    let Some(first) = values.next() else {
+        return Ok(None);
+    };
     match values.find(|other| *other != first) {
         Some(other) => Err((first, other)),
         None => Ok(Some(first)),
@@ -71,10 +73,13 @@ pub(super) fn common_type<'t>(subject: &str, types: impl IntoIterator<Item = &'t
 /// Equality, apart from the qualifiers that stages may differ on.
 fn same_type(a: &Type, b: &Type) -> bool {
     let same_member = |(a, b): (&Member, &Member)| {
-        (&a.name, a.offset, a.location, a.format) == (&b.name, b.offset, b.location, b.format) && same_type(&a.ty, &b.ty)
+        (&a.name, a.offset, a.location, a.format) == (&b.name, b.offset, b.location, b.format)
+            && same_type(&a.ty, &b.ty)
     };
     match (a, b) {
-        (Type::Array(a), Type::Array(b)) => (a.length, a.stride) == (b.length, b.stride) && same_type(&a.element, &b.element),
+        (Type::Array(a), Type::Array(b)) => {
+            (a.length, a.stride) == (b.length, b.stride) && same_type(&a.element, &b.element)
+        }
         (Type::Struct(a), Type::Struct(b)) => {
             (&a.name, a.members.len()) == (&b.name, b.members.len())
                 && unanimous([a.packing.known(), b.packing.known()]).is_ok()

@@ -14,7 +14,11 @@ pub(super) fn add_buffers(program: &mut Program) -> Linked {
             let counter = &program.uniforms[id];
             if let Some(&previous) = buffer.counters.last().filter(|_| offset < buffer.size) {
                 let previous = &program.uniforms[previous].name;
-                refuse!(Opaque, counter.name, "overlaps the atomic counter `{previous}` at offset {offset} of binding {binding}");
+                refuse!(
+                    Opaque,
+                    counter.name,
+                    "overlaps the atomic counter `{previous}` at offset {offset} of binding {binding}"
+                );
             }
             let Ok(end) = u32::try_from(u64::from(offset) + 4 * u64::from(counter.elements())) else {
                 refuse!(SizeLimit, counter.name, "ends past 4 GiB");

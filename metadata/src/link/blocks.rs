@@ -48,7 +48,9 @@ fn check_global_names(units: &[&Unit], blocks: &[Declared<'_>]) -> Linked {
         for Member { name, .. } in &body.members {
             match *owners.entry(name).or_insert(Some(&body.name)) {
                 None => refuse!(Agreement, name, "is declared in the block {} and outside any block", body.name),
-                Some(other) if *other != body.name => refuse!(Agreement, name, "is in the blocks {other} and {}", body.name),
+                Some(other) if *other != body.name => {
+                    refuse!(Agreement, name, "is in the blocks {other} and {}", body.name)
+                }
                 Some(_) => {}
             }
         }
@@ -72,7 +74,11 @@ impl<'u> Merged<'u> {
             refuse!(Agreement, name, "is declared with an instance name and without one");
         }
         let writes = |declared: &&Declared<'_>| {
-            declared.body.members.iter().any(|member| !(declared.block.memory | member.memory).contains(Memory::ReadOnly))
+            declared
+                .body
+                .members
+                .iter()
+                .any(|member| !(declared.block.memory | member.memory).contains(Memory::ReadOnly))
         };
         Ok(Self {
             first,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Unit;
 use super::error::Linked;
 use crate::limits::{MAX_NAME_BYTES, MAX_RECORDS, MAX_TYPE_DEPTH, MAX_TYPE_NODES};
-use crate::{Array, Struct, Type};
+use crate::{Array, Dialect, Struct, Type};
 
 /// Refuses types that would be unsafe to walk. Every other rule relies on this having passed.
 pub(super) fn check_types(units: &[&Unit]) -> Linked {
@@ -16,14 +16,21 @@ pub(super) fn check_types(units: &[&Unit]) -> Linked {
         let blocks = unit.blocks.iter().map(|block| (&block.instance_name, &block.ty));
         let varyings = unit.inputs.iter().chain(&unit.outputs).map(|varying| (&varying.name, &varying.ty));
         for (name, ty) in uniforms.chain(blocks).chain(varyings) {
+            let name = ty.as_struct().filter(|_| name.is_empty()).map_or(name, |body| &body.name);
             if !ty.is_sound(0, &mut nodes) {
-                let name = ty.as_struct().filter(|_| name.is_empty()).map_or(name, |body| &body.name);
                 refuse!(
                     SizeLimit,
                     name,
                     "has a type that is malformed, nested over {MAX_TYPE_DEPTH} deep, or past the program's \
                      {MAX_TYPE_NODES} type nodes"
                 );
+            }
+            if ty.as_struct().is_some() && ty.contains(|leaf| *leaf == Type::AtomicCounter) {
+                refuse!(Opaque, name, "has an atomic counter, which no struct or block may have");
+            }
+            let has_subroutine = ty.contains(|leaf| matches!(leaf, Type::Subroutine(_)));
+            if has_subroutine && (ty.as_struct().is_some() || unit.dialect == Dialect::Vulkan) {
+                refuse!(Subroutines, name, "has a subroutine type, which no struct, block or Vulkan shader may have");
             }
         }
     }
@@ -54,7 +61,9 @@ impl Unroll {
             Type::Array(array) if array.element.is_aggregate() => {
                 self.inner().leaves(&array.element).saturating_mul(self.elements(array).into())
             }
-            Type::Struct(body) => body.members.iter().map(|member| self.inner().leaves(&member.ty)).fold(0, u64::saturating_add).max(1),
+            Type::Struct(body) => {
+                body.members.iter().map(|member| self.inner().leaves(&member.ty)).fold(0, u64::saturating_add).max(1)
+            }
             _ => 1,
         }
     }

@@ -96,7 +96,11 @@ impl MergedStage<'_> {
                 && unit.inputs.iter().any(|input| input.name == BuiltIn::FragCoord.name() && !input.unused)
         };
         if frag_coord.is_some() && self.units.iter().any(uses_undeclared) {
-            refuse!(Layout, BuiltIn::FragCoord, "is redeclared in one fragment shader, and used without that in another");
+            refuse!(
+                Layout,
+                BuiltIn::FragCoord,
+                "is redeclared in one fragment shader, and used without that in another"
+            );
         }
         let frag_coord = frag_coord.unwrap_or_default();
         let post_depth_coverage = self.any(|given| given.post_depth_coverage);

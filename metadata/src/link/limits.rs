@@ -128,7 +128,8 @@ impl Limits {
 
     /// Checks the limits that only the finished tables can show.
     pub(super) fn check(&self, program: &Program) -> Linked {
-        let kinds = [(&program.uniform_blocks, self.uniform_block_bytes), (&program.storage_blocks, self.storage_block_bytes)];
+        let kinds =
+            [(&program.uniform_blocks, self.uniform_block_bytes), (&program.storage_blocks, self.storage_block_bytes)];
         for (blocks, limit) in kinds {
             blocks.iter().try_for_each(|block| within(&block.name, block.size.into(), "bytes", limit))?;
         }
@@ -162,14 +163,19 @@ struct Used {
 impl StageLimits {
     fn check(&self, program: &Program, linked: &LinkedStage) -> Linked<Used> {
         let stage = linked.stage;
-        let uniforms = || program.uniforms.iter().filter(|uniform| uniform.block.is_none() && uniform.stages.contains(stage));
+        let uniforms =
+            || program.uniforms.iter().filter(|uniform| uniform.block.is_none() && uniform.stages.contains(stage));
         let subject = format!("{} shader", stage.long_name());
         // Names the uniform that takes the stage past the limit.
         let tally = |what: &str, limit: u32, each: fn(&Uniform) -> u32| {
             uniforms().try_fold(0, |sum, uniform| {
                 let sum = sum + u64::from(each(uniform)) * u64::from(uniform.elements());
                 if sum > limit.into() {
-                    refuse!(ResourceLimit, uniform.name, "brings the {subject} to {sum} {what}, and the limit is {limit}");
+                    refuse!(
+                        ResourceLimit,
+                        uniform.name,
+                        "brings the {subject} to {sum} {what}, and the limit is {limit}"
+                    );
                 }
                 Ok(sum)
             })
@@ -178,8 +184,10 @@ impl StageLimits {
             uniform.bindless == Fact::Known(false)
         }
         tally("samplers", self.samplers, |uniform| (matches!(uniform.ty, Type::Sampler(_)) && bound(uniform)).into())?;
-        let images = tally("images", self.images, |uniform| (matches!(uniform.ty, Type::Image(_)) && bound(uniform)).into())?;
-        let atomic_counters = tally("atomic counters", self.atomic_counters, |uniform| (uniform.ty == Type::AtomicCounter).into())?;
+        let images =
+            tally("images", self.images, |uniform| (matches!(uniform.ty, Type::Image(_)) && bound(uniform)).into())?;
+        let atomic_counters =
+            tally("atomic counters", self.atomic_counters, |uniform| (uniform.ty == Type::AtomicCounter).into())?;
         let components = tally("uniform components", self.uniform_components, |uniform| match uniform.ty {
             Type::Subroutine(_) => 0,
             _ if bound(uniform) => 0,

@@ -62,7 +62,12 @@ impl Space {
         let count = uniform.elements();
         let cursor = self.first_fit.entry(count).or_default();
         let Some(skipped) = self.holes[*cursor..].iter().position(|hole| hole.len() >= count as usize) else {
-            refuse!(Locations, uniform.name, "needs {count} locations in a row, which the {} do not have left", self.limit);
+            refuse!(
+                Locations,
+                uniform.name,
+                "needs {count} locations in a row, which the {} do not have left",
+                self.limit
+            );
         };
         *cursor += skipped;
         uniform.location = Some(self.holes[*cursor].start);
@@ -77,7 +82,8 @@ pub(super) fn assign(program: &mut Program, reserved: &[Reservation], limits: &L
         return Ok(());
     }
     let mut space = Space::new(reserved, None, limits.uniform_locations)?;
-    let has_location = |uniform: &Uniform| !uniform.hidden && !uniform.is_built_in() && uniform.ty != Type::AtomicCounter;
+    let has_location =
+        |uniform: &Uniform| !uniform.hidden && !uniform.is_built_in() && uniform.ty != Type::AtomicCounter;
     program.uniforms.iter_mut().filter(|uniform| has_location(uniform)).try_for_each(|uniform| space.place(uniform))?;
     let placed = Id::enumerate(&program.uniforms).filter(|(_, uniform)| has_location(uniform));
     program.locations = remap_table(placed, &space.inactive);
@@ -89,7 +95,9 @@ pub(super) fn remap_table<'a>(
     uniforms: impl Iterator<Item = (Id<Uniform>, &'a Uniform)>,
     explicit: &[(u32, u32)],
 ) -> Vec<LocationRange> {
-    let range = |(id, uniform): (_, &Uniform)| Some(LocationRange { first: uniform.location?, count: uniform.elements(), uniform: Some(id) });
+    let range = |(id, uniform): (_, &Uniform)| {
+        Some(LocationRange { first: uniform.location?, count: uniform.elements(), uniform: Some(id) })
+    };
     let mut table: Vec<_> = uniforms.filter_map(range).collect();
     table.sort_by_key(|range| range.first);
     let end = |first: u32, count: u32| first.saturating_add(count).min(i32::MAX as u32);

@@ -49,7 +49,8 @@ pub fn link(units: &[Unit], state: &ApiState, limits: &Limits) -> Result<Program
 
     let merged = units.chunk_by(|a, b| a.stage == b.stage).map(|units| MergedStage::new(units, state, limits, budget));
     let merged = merged.collect::<Result<Vec<_>, _>>()?;
-    let linked = |merged: &MergedStage<'_>| LinkedStage { stage: merged.stage, info: merged.info.clone(), ..Default::default() };
+    let linked =
+        |merged: &MergedStage<'_>| LinkedStage { stage: merged.stage, info: merged.info.clone(), ..Default::default() };
     let mut program = Program {
         dialect,
         glsl_version: Fact::from(units.iter().map(|unit| unit.version).max()),

@@ -47,7 +47,9 @@ fn without_subscripts(name: &str) -> String {
 
 fn add_handle(linked: &mut LinkedStage, uniform: &mut Uniform) -> Linked {
     let stage = linked.stage;
-    let Some(bindless) = uniform.bindless.known().filter(|_| uniform.stages.contains(stage)) else { return Ok(()) };
+    let Some(bindless) = uniform.bindless.known().filter(|_| uniform.stages.contains(stage)) else {
+        return Ok(());
+    };
     let units = (0..uniform.elements()).map(|element| match bindless {
         true => uniform.binding.map(|first| first.saturating_add(element)),
         false => Some(uniform.default_value.get(2 * element as usize).copied().unwrap_or(0)),

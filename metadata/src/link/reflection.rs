@@ -136,7 +136,9 @@ fn normalize_uniform(uniform: &mut Uniform) {
 fn add_stage(program: &mut Program, reflected: ReflectedStage) -> Linked {
     let ReflectedStage { stage, info, subroutines, subroutine_uniforms, explicit_subroutine_locations } = reflected;
     let mut linked = LinkedStage { stage, info, subroutines, ..LinkedStage::default() };
-    for ReflectedSubroutineUniform { mut name, mut array_elements, location, compatible, type_name } in subroutine_uniforms {
+    for ReflectedSubroutineUniform { mut name, mut array_elements, location, compatible, type_name } in
+        subroutine_uniforms
+    {
         strip_subscript(&mut name, &mut array_elements);
         linked.subroutine_uniforms.push(SubroutineUniform { uniform: Id::new(program.uniforms.len()), compatible });
         program.uniforms.push(Uniform {

@@ -147,7 +147,9 @@ impl<'u> MergedStage<'u> {
 }
 
 fn size_arrays(parts: &mut [Part], vertices: Option<u32>, exact: bool) -> Linked {
-    let Some(vertices) = vertices else { return Ok(()) };
+    let Some(vertices) = vertices else {
+        return Ok(());
+    };
     for part in parts {
         match part.vertices {
             Some(0) => part.vertices = Some(vertices),

@@ -9,14 +9,23 @@ use super::stages::{MergedStage, shader};
 use super::{Limits, agree};
 use crate::*;
 
-pub(super) fn add(program: &mut Program, stages: &[MergedStage<'_>], reserved: &[Reservation], limits: &Limits) -> Linked {
+pub(super) fn add(
+    program: &mut Program,
+    stages: &[MergedStage<'_>],
+    reserved: &[Reservation],
+    limits: &Limits,
+) -> Linked {
     for (merged, linked) in stages.iter().zip(&mut program.stages) {
         let (stage, limits) = (merged.stage, &limits.stages[merged.stage as usize]);
         linked.subroutines = functions(merged, limits.subroutines)?;
         let mut space = Space::new(reserved, Some(stage), limits.subroutine_locations)?;
         space.close_gaps();
-        for (index, uniform) in program.uniforms.iter_mut().enumerate().filter(|(_, uniform)| uniform.stages == stage.into()) {
-            let Type::Subroutine(wanted) = &uniform.ty else { continue };
+        for (index, uniform) in
+            program.uniforms.iter_mut().enumerate().filter(|(_, uniform)| uniform.stages == stage.into())
+        {
+            let Type::Subroutine(wanted) = &uniform.ty else {
+                continue;
+            };
             if linked.subroutines.is_empty() {
                 refuse!(Subroutines, uniform.name, "is in a {} that has no subroutine functions", shader(stage));
             }

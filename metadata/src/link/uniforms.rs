@@ -9,7 +9,12 @@ use crate::limits::{MAX_UNITS, MAX_VALUE_SLOTS};
 use crate::*;
 
 /// Adds the records of every active uniform, and returns the locations that are already taken.
-pub(super) fn add(program: &mut Program, units: &[&Unit], limits: &Limits, budget: &mut Budget) -> Linked<Vec<Reservation>> {
+pub(super) fn add(
+    program: &mut Program,
+    units: &[&Unit],
+    limits: &Limits,
+    budget: &mut Budget,
+) -> Linked<Vec<Reservation>> {
     check_bindless_defaults(units)?;
     let vulkan = program.dialect == Dialect::Vulkan;
     let declared = units.iter().flat_map(|&unit| unit.uniforms.iter().map(move |uniform| (unit, uniform)));
@@ -46,7 +51,8 @@ fn check_bindless_defaults(units: &[&Unit]) -> Linked {
     for units in units.chunk_by(|a, b| a.stage == b.stage) {
         let samplers = agree::unanimous(units.iter().map(|unit| unit.qualifiers.bindless_samplers));
         let images = agree::unanimous(units.iter().map(|unit| unit.qualifiers.bindless_images));
-        if let Some((kind, _)) = [("sampler", samplers), ("image", images)].iter().find(|(_, default)| default.is_err()) {
+        if let Some((kind, _)) = [("sampler", samplers), ("image", images)].iter().find(|(_, default)| default.is_err())
+        {
             let stage = shader(units[0].stage);
             refuse!(Opaque, format!("bindless_{kind}"), "and bound_{kind} are both the default in the {stage}");
         }
@@ -89,9 +95,9 @@ impl<'u> Merged<'u> {
         if initializer.is_some_and(|words| words.len() as u64 != ty.value_slots().into()) {
             refuse!(Malformed, name, "has an initializer that does not fill its {} value slots", ty.value_slots());
         }
-        let bindless = |holds: fn(&Type) -> u32, default: fn(&Unit) -> Option<bool>| {
+        let bindless = |holds: fn(&Type) -> bool, default: fn(&Unit) -> Option<bool>| {
             let choices = group.iter().map(|(unit, uniform)| uniform.bindless.or(default(unit)));
-            let choices = choices.filter(|_| ty.sum_over_leaves(holds) > 0);
+            let choices = choices.filter(|_| ty.contains(holds));
             agree::qualifier(name, "bindless", choices).map(|choice| choice == Some(true))
         };
         let placed = !vulkan && !first.hidden && !name.starts_with("gl_") && *ty.innermost() != Type::AtomicCounter;
@@ -102,8 +108,8 @@ impl<'u> Merged<'u> {
             location: if placed { location } else { Location::Unassigned },
             binding: agree::qualifier(name, "binding", all().map(|uniform| uniform.binding))?,
             initializer,
-            bindless_samplers: bindless(|ty| matches!(ty, Type::Sampler(_)).into(), |unit| unit.qualifiers.bindless_samplers)?,
-            bindless_images: bindless(|ty| matches!(ty, Type::Image(_)).into(), |unit| unit.qualifiers.bindless_images)?,
+            bindless_samplers: bindless(|ty| matches!(ty, Type::Sampler(_)), |unit| unit.qualifiers.bindless_samplers)?,
+            bindless_images: bindless(|ty| matches!(ty, Type::Image(_)), |unit| unit.qualifiers.bindless_images)?,
             // Stages may differ, so keep what all of them promise.
             memory: first.memory.iter().filter(|&kind| all().all(|uniform| uniform.memory.contains(kind))).collect(),
             format: agree::qualifier(name, "format", all().map(|uniform| uniform.format))?,
@@ -113,7 +119,9 @@ impl<'u> Merged<'u> {
 
     /// Cuts an array after the highest index that any unit uses.
     fn shrink(&mut self, group: &Group<'_>) {
-        let Some(array) = self.ty.as_array().filter(|_| self.initializer.is_none()) else { return };
+        let Some(array) = self.ty.as_array().filter(|_| self.initializer.is_none()) else {
+            return;
+        };
         if matches!(array.element, Type::Array(_) | Type::Struct(_) | Type::AtomicCounter | Type::Subroutine(_)) {
             return;
         }
@@ -164,7 +172,8 @@ impl<'u> Merged<'u> {
             Type::Sampler(_) => record.bindless = Fact::Known(self.bindless_samplers),
             Type::Image(_) => {
                 let (memory, format) = image_qualifiers(leaf, self.memory, self.format);
-                (record.bindless, record.memory, record.format) = (Fact::Known(self.bindless_images), Fact::Known(memory), Fact::Known(format));
+                (record.bindless, record.memory, record.format) =
+                    (Fact::Known(self.bindless_images), Fact::Known(memory), Fact::Known(format));
             }
             _ => {}
         }
@@ -178,7 +187,9 @@ impl<'u> Merged<'u> {
             _ => plain,
         };
         let kind = match self.ty.innermost() {
-            Type::Sampler(target) => shaped(target, DescriptorKind::CombinedImageSampler, DescriptorKind::UniformTexelBuffer),
+            Type::Sampler(target) => {
+                shaped(target, DescriptorKind::CombinedImageSampler, DescriptorKind::UniformTexelBuffer)
+            }
             Type::Texture(target) => shaped(target, DescriptorKind::SampledImage, DescriptorKind::UniformTexelBuffer),
             Type::Image(target) => shaped(target, DescriptorKind::StorageImage, DescriptorKind::StorageTexelBuffer),
             Type::SamplerState => DescriptorKind::Sampler,
@@ -204,7 +215,11 @@ pub(super) fn descriptor_count(ty: &Type) -> u32 {
 }
 
 /// The memory qualifiers and format of a leaf: its variable's, and those of the members on the way to it.
-pub(super) fn image_qualifiers(leaf: &Leaf<'_, '_>, memory: MemorySet, format: Option<ImageFormat>) -> (MemorySet, Option<ImageFormat>) {
+pub(super) fn image_qualifiers(
+    leaf: &Leaf<'_, '_>,
+    memory: MemorySet,
+    format: Option<ImageFormat>,
+) -> (MemorySet, Option<ImageFormat>) {
     leaf.path.iter().fold((memory, format), |(memory, format), step| match *step {
         Step::Member(body, index) => (memory | body.members[index].memory, body.members[index].format.or(format)),
         Step::Element(..) => (memory, format),
@@ -213,6 +228,10 @@ pub(super) fn image_qualifiers(leaf: &Leaf<'_, '_>, memory: MemorySet, format: O
 
 /// Gives a sampler or image the units from `next`, if its variable has a binding.
 fn bind(record: &mut Uniform, next: &mut Option<u32>, units: u32) -> Linked {
+    if record.bindless == Fact::Known(false) {
+        // Its value is its unit, which only a binding can set.
+        record.default_value.clear();
+    }
     let Some(first) = *next else { return Ok(()) };
     let (end, units) = (first.saturating_add(record.elements()), units.min(MAX_UNITS));
     if end > units {

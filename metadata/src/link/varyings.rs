@@ -38,7 +38,8 @@ pub(super) struct Part {
 
 /// Merges the declarations of a stage's units, and splits the blocks among them.
 pub(super) fn parts(units: &[&Unit], direction: Direction, state: &ApiState, budget: &mut Budget) -> Linked<Vec<Part>> {
-    let declarations = units.iter().flat_map(|unit| if direction == Direction::In { &unit.inputs } else { &unit.outputs });
+    let declarations =
+        units.iter().flat_map(|unit| if direction == Direction::In { &unit.inputs } else { &unit.outputs });
     let mut parts = Vec::new();
     for group in agree::group_by(declarations, |&declaration| interface_name(declaration)) {
         let mut part = merge(&group)?;
@@ -96,7 +97,9 @@ fn bind(part: &mut Part, stage: Stage, direction: Direction, bindings: &Bindings
     let name = part.name.as_str();
     let (location, index) = match (stage, direction) {
         (Stage::Vertex, Direction::In) => (bindings.attribute_locations.get(name), None),
-        (Stage::Fragment, Direction::Out) => (bindings.frag_data_locations.get(name), bindings.frag_data_indices.get(name)),
+        (Stage::Fragment, Direction::Out) => {
+            (bindings.frag_data_locations.get(name), bindings.frag_data_indices.get(name))
+        }
         _ => return,
     };
     if let (Location::Unassigned, Some(&location)) = (part.location, location) {
@@ -155,7 +158,9 @@ fn advanced(location: Location, by: u32) -> Location {
 }
 
 fn inherit(member: VaryingQualifiers, block: VaryingQualifiers) -> VaryingQualifiers {
-    let flag = |member: Fact<bool>, block| if block == Fact::Unknown { member } else { either(member, block) };
+    let flag = |member: Fact<bool>, block| {
+        if block == Fact::Unknown { member } else { either(member, block) }
+    };
     VaryingQualifiers {
         component: member.component,
         patch: member.patch || block.patch,
@@ -173,7 +178,9 @@ pub(super) fn slots(parts: &[Part], reader: Option<Stage>, budget: &mut Budget) 
     let (mut slots, mut system_values) = (Slots::default(), BuiltInSet::EMPTY);
     for part in parts.iter().filter(|part| !part.unused) {
         match (part.built_in, part.location.value()) {
-            (Some(built_in), _) if reader.is_some_and(|stage| built_in.is_system_value(stage)) => system_values.insert(built_in),
+            (Some(built_in), _) if reader.is_some_and(|stage| built_in.is_system_value(stage)) => {
+                system_values.insert(built_in)
+            }
             (Some(built_in), _) => slots.built_ins.insert(built_in),
             (None, Some(mut location)) => budget.expand(&part.name, &part.ty, Unroll::All, |leaf| {
                 let end = location.saturating_add(leaf.ty.varying_locations());
@@ -211,7 +218,12 @@ pub(super) fn list(program: &mut Program, stages: &[MergedStage<'_>], state: &Ap
     Ok(())
 }
 
-fn variables(merged: &MergedStage<'_>, direction: Direction, state: &ApiState, budget: &mut Budget) -> Linked<Vec<Variable>> {
+fn variables(
+    merged: &MergedStage<'_>,
+    direction: Direction,
+    state: &ApiState,
+    budget: &mut Budget,
+) -> Linked<Vec<Variable>> {
     let stage = merged.stage;
     let parts = if direction == Direction::In { &merged.inputs } else { &merged.outputs };
     let faces_api = matches!((stage, direction), (Stage::Vertex, Direction::In) | (Stage::Fragment, Direction::Out));
@@ -224,7 +236,10 @@ fn variables(merged: &MergedStage<'_>, direction: Direction, state: &ApiState, b
             continue;
         }
         let explicit = part.location.is_explicit();
-        let first = part.location.value().filter(|_| !gl_name && (explicit || faces_api || merged.dialect() == Dialect::Vulkan));
+        let first = part
+            .location
+            .value()
+            .filter(|_| !gl_name && (explicit || faces_api || merged.dialect() == Dialect::Vulkan));
         let vertices = part.vertices.filter(|_| part.block.is_none() && !gl_name);
         let ty = vertices.map_or_else(|| part.ty.clone(), |vertices| part.ty.clone().array(vertices));
         let per_vertex_locations = part.ty.varying_locations().max(1);
@@ -241,7 +256,8 @@ fn variables(merged: &MergedStage<'_>, direction: Direction, state: &ApiState, b
                 array_elements: leaf.array_elements(),
                 qualifiers: part.qualifiers,
                 explicit_location: Fact::Known(explicit),
-                system_value: direction == Direction::In && part.built_in.is_some_and(|built_in| built_in.is_system_value(stage)),
+                system_value: direction == Direction::In
+                    && part.built_in.is_some_and(|built_in| built_in.is_system_value(stage)),
                 block: part.block.clone(),
                 outermost_struct: leaf.path.iter().find_map(|step| match step {
                     Step::Member(body, _) => Some(Arc::clone(body)),

@@ -122,8 +122,16 @@ impl Type {
         })
     }
 
+    /// Whether any basic type within it is `wanted`.
+    pub(crate) fn contains(&self, wanted: fn(&Type) -> bool) -> bool {
+        match self.innermost() {
+            Self::Struct(body) => body.members.iter().any(|member| member.ty.contains(wanted)),
+            leaf => wanted(leaf),
+        }
+    }
+
     /// Adds up `measure` over every basic element, counting an unsized array once.
-    pub(crate) fn sum_over_leaves(&self, measure: fn(&Type) -> u32) -> u32 {
+    fn sum_over_leaves(&self, measure: fn(&Type) -> u32) -> u32 {
         match self {
             Self::Array(array) => array.element.sum_over_leaves(measure).saturating_mul(array.length.max(1)),
             Self::Struct(body) => {
@@ -135,7 +143,9 @@ impl Type {
 
     /// Whether it is well formed, at most [`MAX_TYPE_DEPTH`] deep, and within `budget` nodes, which it spends.
     pub(crate) fn is_sound(&self, depth: usize, budget: &mut usize) -> bool {
-        let Some(left) = budget.checked_sub(1) else { return false };
+        let Some(left) = budget.checked_sub(1) else {
+            return false;
+        };
         *budget = left;
         match self {
             Self::Array(array) => depth < MAX_TYPE_DEPTH && array.element.is_sound(depth + 1, budget),

@@ -26,6 +26,9 @@ impl Display for Program {
         if !self.driver_section.is_empty() {
             writeln!(f, "Driver section: {:?}", self.driver_section)?;
         }
+        if self.interface_unknown {
+            writeln!(f, "Its interface is unknown: the compiler could not be asked.")?;
+        }
         variables(f, "Inputs", &self.inputs)?;
         variables(f, "Outputs", &self.outputs)?;
         self.print_vulkan(f)?;
@@ -84,7 +87,9 @@ fn uniform_notes(uniform: &Uniform) -> String {
 }
 
 fn default_value(uniform: &Uniform) -> String {
-    let Type::Numeric(Numeric { base, .. }) = uniform.ty else { return String::new() };
+    let Type::Numeric(Numeric { base, .. }) = uniform.ty else {
+        return String::new();
+    };
     if uniform.default_value.is_empty() {
         return String::new();
     }
@@ -122,7 +127,8 @@ impl Program {
                 default_value(uniform),
             ]
         });
-        let headings = ["name", "type", "location", "slot", "binding", "stages", "opaque index", "qualifiers", "default"];
+        let headings =
+            ["name", "type", "location", "slot", "binding", "stages", "opaque index", "qualifiers", "default"];
         table(f, "Uniforms", headings, rows)?;
         let inactive = self.locations.iter().filter(|range| range.uniform.is_none());
         let inactive = joined(" ", inactive.map(|range| span(range.first, range.count)));
@@ -139,7 +145,9 @@ impl Program {
             ("push constant", &self.push_constants),
             ("shader record", &self.shader_records),
         ];
-        let blocks = lists.iter().flat_map(|(kind, blocks)| blocks.iter().enumerate().map(move |(index, block)| (kind, index, block)));
+        let blocks = lists
+            .iter()
+            .flat_map(|(kind, blocks)| blocks.iter().enumerate().map(move |(index, block)| (kind, index, block)));
         let rows = blocks.map(|(kind, index, block)| {
             let packing = blank_or(block.declaration.get().and_then(|body| body.packing.known()));
             let writable = flags([(block.writable == Fact::Known(true), "writable")]);
@@ -157,14 +165,32 @@ impl Program {
             // A block's name repeats on each row, so a very long one is cut.
             let block: String = block.name.chars().take(48).collect();
             let (array, matrix) = (nonzero(member.array_stride), nonzero(member.matrix_stride));
-            row![block, member.name, uniform_type(member), blank_or(member.offset), array, matrix, blank_or(top), uniform_notes(member)]
+            row![
+                block,
+                member.name,
+                uniform_type(member),
+                blank_or(member.offset),
+                array,
+                matrix,
+                blank_or(top),
+                uniform_notes(member)
+            ]
         });
-        let headings = ["block", "name", "type", "offset", "array stride", "matrix stride", "top-level array", "qualifiers"];
+        let headings =
+            ["block", "name", "type", "offset", "array stride", "matrix stride", "top-level array", "qualifiers"];
         table(f, "Block members", headings, rows)?;
 
-        let counters = self.uniforms.iter().filter_map(|uniform| Some((&self.atomic_buffers[uniform.atomic_buffer?], uniform)));
+        let counters =
+            self.uniforms.iter().filter_map(|uniform| Some((&self.atomic_buffers[uniform.atomic_buffer?], uniform)));
         let rows = counters.map(|(buffer, counter)| {
-            row![counter.name, uniform_type(counter), buffer.binding, blank_or(counter.offset), buffer.size, counter.stages]
+            row![
+                counter.name,
+                uniform_type(counter),
+                buffer.binding,
+                blank_or(counter.offset),
+                buffer.size,
+                counter.stages
+            ]
         });
         table(f, "Atomic counters", ["name", "type", "binding", "offset", "buffer bytes", "stages"], rows)
     }
@@ -177,21 +203,27 @@ impl Program {
             row![set, binding, name, kind, count, blank_or(*input_attachment_index), stages]
         });
         table(f, "Descriptors", ["set", "binding", "name", "type", "count", "attachment", "stages"], rows)?;
-        let rows = self.specialization_constants.iter().map(|SpecializationConstant { name, id, base, default_bits }| {
-            let default_value = default_value(&Uniform {
-                ty: Type::scalar(*base),
-                default_value: vec![*default_bits as u32, (default_bits >> 32) as u32],
-                ..Uniform::default()
+        let rows =
+            self.specialization_constants.iter().map(|SpecializationConstant { name, id, base, default_bits }| {
+                let default_value = default_value(&Uniform {
+                    ty: Type::scalar(*base),
+                    default_value: vec![*default_bits as u32, (default_bits >> 32) as u32],
+                    ..Uniform::default()
+                });
+                row![id, name, base, default_value]
             });
-            row![id, name, base, default_value]
-        });
         table(f, "Specialization constants", ["id", "name", "type", "default"], rows)
     }
 
     fn print_bindings(&self, f: &mut Formatter<'_>) -> Result {
         let Bindings { attribute_locations, frag_data_locations, frag_data_indices } = &self.bindings;
-        let maps = [("attribute", attribute_locations), ("frag data", frag_data_locations), ("frag data index", frag_data_indices)];
-        let rows = maps.into_iter().flat_map(|(kind, map)| map.iter().map(move |(name, value)| row![name, kind, value]));
+        let maps = [
+            ("attribute", attribute_locations),
+            ("frag data", frag_data_locations),
+            ("frag data index", frag_data_indices),
+        ];
+        let rows =
+            maps.into_iter().flat_map(|(kind, map)| map.iter().map(move |(name, value)| row![name, kind, value]));
         table(f, "Bindings asked for", ["name", "kind", "value"], rows)
     }
 }
@@ -203,7 +235,10 @@ fn print_xfb(f: &mut Formatter<'_>, xfb: &Xfb) -> Result {
         row![varying.name, ty, varying.size, blank_or(varying.buffer), blank_or(varying.offset)]
     });
     table(f, title, ["name", "type", "size", "buffer index", "offset"], rows)?;
-    let rows = xfb.buffers.iter().map(|buffer| row![buffer.binding, 4 * u64::from(buffer.stride_dwords), buffer.varying_count, buffer.stream]);
+    let rows = xfb
+        .buffers
+        .iter()
+        .map(|buffer| row![buffer.binding, 4 * u64::from(buffer.stride_dwords), buffer.varying_count, buffer.stream]);
     table(f, "Transform feedback buffers", ["binding", "stride", "varyings", "stream"], rows)?;
     let rows = xfb.outputs.iter().map(|output| {
         let source = output.source.known().map_or("unknown".into(), |XfbSource { built_in, slot, component }| {

@@ -33,15 +33,26 @@ pub(super) fn print(f: &mut Formatter<'_>, program: &Program, linked: &LinkedSta
     let rows = facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| row![name, value]);
     table(f, format_args!("The {stage} shader"), ["", ""], rows)?;
 
-    let samplers = [("sampler", &linked.samplers), ("bindless sampler", &linked.bindless_samplers)].into_iter().flat_map(|(kind, slots)| {
-        slots.iter().enumerate().map(move |(index, slot)| row![kind, index, blank_or(slot.unit), Type::Sampler(slot.target)])
-    });
-    let images = [("image", &linked.images), ("bindless image", &linked.bindless_images)].into_iter().flat_map(|(kind, slots)| {
-        slots.iter().enumerate().map(move |(index, slot)| {
-            let access = if slot.access == Fact::Known(MemorySet::EMPTY) { "read-write".into() } else { slot.access.to_string() };
-            row![kind, index, blank_or(slot.unit), access]
-        })
-    });
+    let samplers = [("sampler", &linked.samplers), ("bindless sampler", &linked.bindless_samplers)]
+        .into_iter()
+        .flat_map(|(kind, slots)| {
+            slots
+                .iter()
+                .enumerate()
+                .map(move |(index, slot)| row![kind, index, blank_or(slot.unit), Type::Sampler(slot.target)])
+        });
+    let images = [("image", &linked.images), ("bindless image", &linked.bindless_images)].into_iter().flat_map(
+        |(kind, slots)| {
+            slots.iter().enumerate().map(move |(index, slot)| {
+                let access = if slot.access == Fact::Known(MemorySet::EMPTY) {
+                    "read-write".into()
+                } else {
+                    slot.access.to_string()
+                };
+                row![kind, index, blank_or(slot.unit), access]
+            })
+        },
+    );
     let headings = ["table", "index", "unit", "type or access"];
     table(f, format_args!("Samplers and images of the {stage} shader"), headings, samplers.chain(images))?;
 
@@ -104,7 +115,8 @@ fn describe_usage(usage: &Usage) -> String {
 
 fn describe_workgroup(workgroup: &Workgroup) -> String {
     let size = workgroup.size.map_or("variable".into(), |size| {
-        let dimension = |(size, id): (u32, Option<u32>)| id.map_or(size.to_string(), |id| format!("{size} (constant {id})"));
+        let dimension =
+            |(size, id): (u32, Option<u32>)| id.map_or(size.to_string(), |id| format!("{size} (constant {id})"));
         joined(" x ", size.into_iter().zip(workgroup.size_ids).map(dimension))
     });
     let derivatives = workgroup.derivative_group.known().flatten().map(|group| format!(", {group} derivatives"));

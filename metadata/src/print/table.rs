@@ -32,7 +32,8 @@ pub(super) fn table<const N: usize>(
     let width = |column: usize| Some((column, widest(column)?.clamp(headings[column].len(), MAX_ALIGNED_WIDTH)));
     let columns: Vec<_> = (0..N).filter_map(width).collect();
     write!(f, "\n{title}\n")?;
-    let headings = Some(headings.map(String::from)).filter(|headings| headings.iter().any(|heading| !heading.is_empty()));
+    let headings =
+        Some(headings.map(String::from)).filter(|headings| headings.iter().any(|heading| !heading.is_empty()));
     for row in headings.iter().chain(&rows) {
         let mut line = String::new();
         columns.iter().try_for_each(|&(column, width)| write!(line, "  {:width$}", row[column]))?;

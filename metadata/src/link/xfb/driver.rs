@@ -33,7 +33,16 @@ pub(in crate::link) fn from_driver(
         let element = split_subscript(&varying.name).filter(|_| source(&varying.name).is_none());
         let (variable, first_element) = element.unwrap_or((&varying.name, 0));
         let XfbVarying { name, ty, size, offset, .. } = varying.clone();
-        Capture { name, ty, size, offset: offset.unwrap_or(0), stream, source: source(variable), first_element, ..Capture::default() }
+        Capture {
+            name,
+            ty,
+            size,
+            offset: offset.unwrap_or(0),
+            stream,
+            source: source(variable),
+            first_element,
+            ..Capture::default()
+        }
     };
     let mut captures: Vec<_> = reported.iter().map(capture).collect();
 
@@ -46,7 +55,8 @@ pub(in crate::link) fn from_driver(
     } else {
         buffers.iter_mut().for_each(|buffer| buffer.stream = stream);
         // Drivers differ on whether the index counts empty buffers, but its order is that of the bindings.
-        let indices: BTreeSet<_> = reported.iter().filter(|varying| varying.ty != Type::Void).map(|varying| varying.buffer).collect();
+        let indices: BTreeSet<_> =
+            reported.iter().filter(|varying| varying.ty != Type::Void).map(|varying| varying.buffer).collect();
         let bindings: HashMap<_, _> = indices.into_iter().zip(buffers.iter().map(|buffer| buffer.binding)).collect();
         for (capture, varying) in captures.iter_mut().zip(&reported).filter(|(capture, _)| !capture.is_marker()) {
             let Some(&binding) = bindings.get(&varying.buffer) else {

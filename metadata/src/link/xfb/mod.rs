@@ -68,7 +68,11 @@ impl Capture {
             let column = column + u64::from(self.first_element) * u64::from(columns);
             for dword in 0..column_dwords {
                 let position = column * u64::from(column_step) + u64::from(component + dword);
-                let source = XfbSource { built_in, slot: slot.saturating_add((position / 4) as u32), component: position as u8 % 4 };
+                let source = XfbSource {
+                    built_in,
+                    slot: slot.saturating_add((position / 4) as u32),
+                    component: position as u8 % 4,
+                };
                 let continues = source.component > 0 && (packed || dword > 0);
                 match outputs[first_output..].last_mut() {
                     Some(output) if continues => output.components += 1,
@@ -136,7 +140,7 @@ fn outputs(captures: &[Capture], budget: &mut Budget) -> Linked<Vec<XfbOutput>> 
 }
 
 fn is_64_bit(ty: &Type) -> bool {
-    ty.sum_over_leaves(|leaf| u32::from(!matches!(leaf, Type::Numeric(numeric) if numeric.base.bytes() < 8))) > 0
+    ty.contains(|leaf| !matches!(leaf, Type::Numeric(numeric) if numeric.base.bytes() < 8))
 }
 
 /// The first offset from `offset` at which a `ty` may start.

@@ -24,7 +24,9 @@ pub(in crate::link) fn from_declarations(
     let last = stages.iter().map(|stage| stage.stage).collect::<StageSet>().xfb_stage();
     let Some(stage) = stages.iter().find(|stage| Some(stage.stage) == last) else {
         return match state.xfb_varyings.first() {
-            Some(name) => refuse!(TransformFeedback, name, "needs a vertex, tessellation evaluation or geometry shader"),
+            Some(name) => {
+                refuse!(TransformFeedback, name, "needs a vertex, tessellation evaluation or geometry shader")
+            }
             None => Ok(None),
         };
     };
@@ -41,7 +43,12 @@ pub(in crate::link) fn from_declarations(
     };
     for capture in captures.iter().filter(|capture| !capture.is_marker()) {
         if buffers.iter().any(|buffer| buffer.binding == capture.binding && buffer.stream != capture.stream) {
-            refuse!(TransformFeedback, capture.name, "shares buffer {} with a varying of another stream", capture.binding);
+            refuse!(
+                TransformFeedback,
+                capture.name,
+                "shares buffer {} with a varying of another stream",
+                capture.binding
+            );
         }
     }
     Ok(Some(Xfb {
@@ -70,15 +77,24 @@ fn check_interleaved(subject: &str, end: u32, limits: &Limits) -> Linked {
 fn declared_strides(stage: &MergedStage<'_>, limits: &Limits) -> Linked<Strides> {
     let global = stage.units.iter().flat_map(|unit| &unit.qualifiers.xfb_strides);
     let global = global.map(|&(binding, stride)| ("xfb_stride", binding, stride));
-    let own = stage.outputs.iter().filter_map(|part| Some((&*part.xfb_name, part.xfb.buffer.unwrap_or(0), part.xfb.stride?)));
+    let own =
+        stage.outputs.iter().filter_map(|part| Some((&*part.xfb_name, part.xfb.buffer.unwrap_or(0), part.xfb.stride?)));
     let mut strides = Strides::default();
     for (subject, binding, stride) in global.chain(own).filter(|&(.., stride)| stride != 0) {
         let earlier = std::mem::replace(&mut strides[check_binding(subject, binding, limits)?], stride);
         if earlier != 0 && earlier != stride {
-            refuse!(TransformFeedback, subject, "gives buffer {binding} a stride of {stride}, but it has {earlier} already");
+            refuse!(
+                TransformFeedback,
+                subject,
+                "gives buffer {binding} a stride of {stride}, but it has {earlier} already"
+            );
         }
         if stride % 4 != 0 {
-            refuse!(TransformFeedback, subject, "gives buffer {binding} a stride of {stride}, which is no multiple of 4");
+            refuse!(
+                TransformFeedback,
+                subject,
+                "gives buffer {binding} a stride of {stride}, which is no multiple of 4"
+            );
         }
         check_interleaved(subject, stride, limits)?;
     }
@@ -103,13 +119,23 @@ fn leaves(part: &Part, budget: &mut Budget, mut visit: impl FnMut(Capture, &Leaf
     })
 }
 
-fn by_qualifiers(outputs: &[Part], strides: &Strides, limits: &Limits, budget: &mut Budget) -> Linked<(Vec<Capture>, Vec<XfbBuffer>)> {
+fn by_qualifiers(
+    outputs: &[Part],
+    strides: &Strides,
+    limits: &Limits,
+    budget: &mut Budget,
+) -> Linked<(Vec<Capture>, Vec<XfbBuffer>)> {
     let mut captures = Vec::new();
     for (part, start) in outputs.iter().filter_map(|part| Some((part, part.xfb.offset?))) {
         let (name, binding) = (&part.xfb_name, part.xfb.buffer.unwrap_or(0));
         check_binding(name, binding, limits)?;
         if align_for(&part.ty, start) != start {
-            refuse!(TransformFeedback, name, "has xfb_offset {start}, which is no multiple of {}", align_for(&part.ty, 1));
+            refuse!(
+                TransformFeedback,
+                name,
+                "has xfb_offset {start}, which is no multiple of {}",
+                align_for(&part.ty, 1)
+            );
         }
         if part.ty.dimensions().any(|array| array.length == 0) {
             refuse!(TransformFeedback, name, "has an xfb_offset, but is an unsized array");
@@ -131,10 +157,19 @@ fn by_qualifiers(outputs: &[Part], strides: &Strides, limits: &Limits, budget: &
         for capture in captures.iter().filter(|capture| capture.binding == binding) {
             let stride = if declared == 0 { align_for(&capture.ty, 4 * buffer.stride_dwords) } else { declared };
             if align_for(&capture.ty, stride) != stride {
-                refuse!(TransformFeedback, capture.name, "is 64-bit, so the stride of buffer {binding}, {stride}, must be a multiple of 8");
+                refuse!(
+                    TransformFeedback,
+                    capture.name,
+                    "is 64-bit, so the stride of buffer {binding}, {stride}, must be a multiple of 8"
+                );
             }
             if capture.end() > stride {
-                refuse!(TransformFeedback, capture.name, "ends at {}, past the stride of buffer {binding}, {stride}", capture.end());
+                refuse!(
+                    TransformFeedback,
+                    capture.name,
+                    "ends at {}, past the stride of buffer {binding}, {stride}",
+                    capture.end()
+                );
             }
             buffer.stride_dwords = stride / 4;
         }
@@ -173,7 +208,12 @@ fn by_names(outputs: &[Part], state: &ApiState, limits: &Limits, budget: &mut Bu
         check_binding(&capture.name, capture.binding, limits)?;
         if separate {
             let components = (capture.bytes() / 4).into();
-            within(&capture.name, components, "separate transform feedback components", limits.xfb_separate_components)?;
+            within(
+                &capture.name,
+                components,
+                "separate transform feedback components",
+                limits.xfb_separate_components,
+            )?;
         } else {
             check_interleaved(&capture.name, capture.end(), limits)?;
         }

@@ -52,6 +52,8 @@ record! {
         specialization_constants: Vec<SpecializationConstant>,
         /// Whatever else the driver keeps for the whole program.
         driver_section: Binary,
+        /// Whether the front end could not learn the interface at all, so that empty lists mean nothing.
+        interface_unknown: bool,
     }
 }
 

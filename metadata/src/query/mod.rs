@@ -13,83 +13,12 @@
 //! # }
 //! ```
 
+pub mod gl;
+
 use std::borrow::Cow;
 use std::collections::HashMap;
 
 use crate::*;
-
-/// The enumerators that these queries take, without their `GL_`.
-#[expect(missing_docs, reason = "GL defines them")]
-pub mod gl {
-    use crate::Stage;
-
-    pub const UNIFORM: u32 = 0x92E1;
-    pub const UNIFORM_BLOCK: u32 = 0x92E2;
-    pub const PROGRAM_INPUT: u32 = 0x92E3;
-    pub const PROGRAM_OUTPUT: u32 = 0x92E4;
-    pub const BUFFER_VARIABLE: u32 = 0x92E5;
-    pub const SHADER_STORAGE_BLOCK: u32 = 0x92E6;
-    pub const ATOMIC_COUNTER_BUFFER: u32 = 0x92C0;
-    pub const TRANSFORM_FEEDBACK_VARYING: u32 = 0x92F4;
-    pub const TRANSFORM_FEEDBACK_BUFFER: u32 = 0x8C8E;
-
-    pub const ACTIVE_RESOURCES: u32 = 0x92F5;
-    pub const MAX_NAME_LENGTH: u32 = 0x92F6;
-    pub const MAX_NUM_ACTIVE_VARIABLES: u32 = 0x92F7;
-    pub const MAX_NUM_COMPATIBLE_SUBROUTINES: u32 = 0x92F8;
-
-    pub const NAME_LENGTH: u32 = 0x92F9;
-    pub const TYPE: u32 = 0x92FA;
-    pub const ARRAY_SIZE: u32 = 0x92FB;
-    pub const OFFSET: u32 = 0x92FC;
-    pub const BLOCK_INDEX: u32 = 0x92FD;
-    pub const ARRAY_STRIDE: u32 = 0x92FE;
-    pub const MATRIX_STRIDE: u32 = 0x92FF;
-    pub const IS_ROW_MAJOR: u32 = 0x9300;
-    pub const ATOMIC_COUNTER_BUFFER_INDEX: u32 = 0x9301;
-    pub const BUFFER_BINDING: u32 = 0x9302;
-    pub const BUFFER_DATA_SIZE: u32 = 0x9303;
-    pub const NUM_ACTIVE_VARIABLES: u32 = 0x9304;
-    pub const ACTIVE_VARIABLES: u32 = 0x9305;
-    pub const TOP_LEVEL_ARRAY_SIZE: u32 = 0x930C;
-    pub const TOP_LEVEL_ARRAY_STRIDE: u32 = 0x930D;
-    pub const LOCATION: u32 = 0x930E;
-    pub const LOCATION_INDEX: u32 = 0x930F;
-    pub const IS_PER_PATCH: u32 = 0x92E7;
-    pub const LOCATION_COMPONENT: u32 = 0x934A;
-    pub const TRANSFORM_FEEDBACK_BUFFER_INDEX: u32 = 0x934B;
-    pub const TRANSFORM_FEEDBACK_BUFFER_STRIDE: u32 = 0x934C;
-    pub const NUM_COMPATIBLE_SUBROUTINES: u32 = 0x8E4A;
-    pub const COMPATIBLE_SUBROUTINES: u32 = 0x8E4B;
-
-    /// The enumerators that GL has once for each stage.
-    #[derive(Clone, Copy, Debug)]
-    pub struct StageEnums {
-        pub stage: Stage,
-        /// The property `REFERENCED_BY_*_SHADER`.
-        pub referenced_by: u32,
-        /// The interface `*_SUBROUTINE`.
-        pub subroutine: u32,
-        /// The interface `*_SUBROUTINE_UNIFORM`.
-        pub subroutine_uniform: u32,
-    }
-
-    const fn stage(stage: Stage, referenced_by: u32, subroutine: u32, subroutine_uniform: u32) -> StageEnums {
-        StageEnums { stage, referenced_by, subroutine, subroutine_uniform }
-    }
-
-    /// Each of GL's stages, at `stage as usize`.
-    pub const STAGES: [StageEnums; 8] = [
-        stage(Stage::Vertex, 0x9306, 0x92E8, 0x92EE),
-        stage(Stage::TessControl, 0x9307, 0x92E9, 0x92EF),
-        stage(Stage::TessEvaluation, 0x9308, 0x92EA, 0x92F0),
-        stage(Stage::Geometry, 0x9309, 0x92EB, 0x92F1),
-        stage(Stage::Fragment, 0x930A, 0x92EC, 0x92F2),
-        stage(Stage::Compute, 0x930B, 0x92ED, 0x92F3),
-        stage(Stage::Task, 0x95A1, 0x957D, 0x957F),
-        stage(Stage::Mesh, 0x95A0, 0x957C, 0x957E),
-    ];
-}
 
 impl Resource {
     /// GL's enumerator for the interface that lists it, or 0 for a stage that GL lacks.
@@ -136,13 +65,16 @@ enum Record<'p> {
 }
 
 impl Program {
-    /// The interface with GL's enumerator `interface`, such as [`gl::UNIFORM`], if there is one.
+    /// The interface with GL's enumerator `interface`, such as [`gl::UNIFORM`], if there is one and it is known.
     pub fn interface(&self, interface: u32) -> Option<Interface<'_>> {
         let has_members = matches!(interface, gl::UNIFORM_BLOCK | gl::SHADER_STORAGE_BLOCK | gl::ATOMIC_COUNTER_BUFFER);
         let exists = has_members
-            || matches!(interface, gl::UNIFORM..=gl::SHADER_STORAGE_BLOCK | gl::TRANSFORM_FEEDBACK_VARYING | gl::TRANSFORM_FEEDBACK_BUFFER)
+            || matches!(
+                interface,
+                gl::UNIFORM..=gl::SHADER_STORAGE_BLOCK | gl::TRANSFORM_FEEDBACK_VARYING | gl::TRANSFORM_FEEDBACK_BUFFER
+            )
             || gl::STAGES.iter().any(|enums| enums.subroutine == interface || enums.subroutine_uniform == interface);
-        if !exists {
+        if !exists || self.interface_unknown {
             return None;
         }
         let listed = self.resources.iter().filter(|resource| resource.interface() == interface);
@@ -203,7 +135,9 @@ impl<'p> Record<'p> {
     /// Whether GL adds `[0]` to its name.
     fn is_array(self) -> bool {
         match self {
-            Self::Uniform(uniform) | Self::SubroutineUniform(uniform, _) => uniform.array_elements > 0 || uniform.unsized_array,
+            Self::Uniform(uniform) | Self::SubroutineUniform(uniform, _) => {
+                uniform.array_elements > 0 || uniform.unsized_array
+            }
             Self::Variable(variable) => variable.array_elements > 0,
             _ => false,
         }
@@ -250,7 +184,9 @@ impl<'p> Interface<'p> {
 
     /// `glGetProgramResourceIndex`. For a subroutine that is its subroutine index.
     pub fn index(&self, name: &str) -> Option<u32> {
-        let (position, 0) = self.find(name)? else { return None };
+        let (position, 0) = self.find(name)? else {
+            return None;
+        };
         Some(if let Record::Subroutine(function) = self.records[position as usize] { function.index } else { position })
     }
 
@@ -258,8 +194,12 @@ impl<'p> Interface<'p> {
     pub fn location(&self, name: &str) -> Option<u32> {
         let (position, element) = self.find(name)?;
         let (first, elements, step) = match self.records[position as usize] {
-            Record::Uniform(uniform) | Record::SubroutineUniform(uniform, _) => (uniform.location, uniform.elements(), 1),
-            Record::Variable(variable) => (variable.location, variable.array_elements.max(1), self.location_step(variable)),
+            Record::Uniform(uniform) | Record::SubroutineUniform(uniform, _) => {
+                (uniform.location, uniform.elements(), 1)
+            }
+            Record::Variable(variable) => {
+                (variable.location, variable.array_elements.max(1), self.location_step(variable))
+            }
             _ => return None,
         };
         first.filter(|_| element < elements)?.checked_add(element.checked_mul(step)?)
@@ -268,7 +208,9 @@ impl<'p> Interface<'p> {
     /// `glGetProgramResourceLocationIndex`.
     pub fn location_index(&self, name: &str) -> Option<u32> {
         self.location(name).filter(|_| self.interface == gl::PROGRAM_OUTPUT)?;
-        let Record::Variable(output) = self.records[self.find(name)?.0 as usize] else { return None };
+        let Record::Variable(output) = self.records[self.find(name)?.0 as usize] else {
+            return None;
+        };
         output.index
     }
 
@@ -287,9 +229,11 @@ impl<'p> Interface<'p> {
     /// The record with this GL index, which for a subroutine is its subroutine index.
     fn record(&self, index: u32) -> Option<Record<'p>> {
         match self.records.first()? {
-            Record::Subroutine(_) => {
-                self.records.iter().copied().find(|record| matches!(record, Record::Subroutine(function) if function.index == index))
-            }
+            Record::Subroutine(_) => self
+                .records
+                .iter()
+                .copied()
+                .find(|record| matches!(record, Record::Subroutine(function) if function.index == index)),
             _ => self.records.get(index as usize).copied(),
         }
     }
@@ -299,7 +243,9 @@ impl<'p> Interface<'p> {
         let exact = |name: &str| self.by_name.get(name).copied();
         let element = || {
             let (array, element) = split_subscript(name)?;
-            exact(array).filter(|&position| self.records[position as usize].is_array()).map(|position| (position, element))
+            exact(array)
+                .filter(|&position| self.records[position as usize].is_array())
+                .map(|position| (position, element))
         };
         // A name also stands for its first element: `Lights` for the block `Lights[0]`.
         let whole = |position| (position, 0);
@@ -322,7 +268,8 @@ impl<'p> Interface<'p> {
                 Some(members.iter().filter_map(|id| self.uniform_indices[id.index()]).collect())
             }
             Record::XfbBuffer(xfb, id) => {
-                let inside = |varying: &XfbVarying| varying.ty != Type::Void && varying.buffer == Some(id.index() as u32);
+                let inside =
+                    |varying: &XfbVarying| varying.ty != Type::Void && varying.buffer == Some(id.index() as u32);
                 Some((0..).zip(&xfb.varyings).filter(|(_, varying)| inside(varying)).map(|(index, _)| index).collect())
             }
             _ => None,
@@ -353,7 +300,9 @@ impl<'p> Interface<'p> {
             (Record::XfbVarying(varying), gl::OFFSET) => varying.offset,
             (Record::XfbVarying(varying), gl::TRANSFORM_FEEDBACK_BUFFER_INDEX) => varying.buffer,
             (Record::XfbBuffer(xfb, id), gl::BUFFER_BINDING) => Some(xfb.buffers[id].binding),
-            (Record::XfbBuffer(xfb, id), gl::TRANSFORM_FEEDBACK_BUFFER_STRIDE) => xfb.buffers[id].stride_dwords.checked_mul(4),
+            (Record::XfbBuffer(xfb, id), gl::TRANSFORM_FEEDBACK_BUFFER_STRIDE) => {
+                xfb.buffers[id].stride_dwords.checked_mul(4)
+            }
             (Record::SubroutineUniform(uniform, _), gl::ARRAY_SIZE) => Some(uniform.elements()),
             (Record::SubroutineUniform(uniform, _), gl::LOCATION) => uniform.location,
             (Record::SubroutineUniform(_, compatible), gl::NUM_COMPATIBLE_SUBROUTINES) => Some(compatible.len() as u32),
