@@ -1,1 +1,26 @@
-//! The system's GL driver as a compiler.
+//! A GL driver as the compiler: program binaries, with the metadata that the driver reports.
+//!
+//! - [`GlCompiler`] works on an engine's own context.
+//! - [`SystemDriver`] makes contexts of its own through EGL, with no window.
+
+mod annotate;
+mod compiler;
+mod describe;
+mod egl;
+mod enums;
+mod error;
+mod features;
+mod functions;
+mod gl;
+mod glsl;
+mod identity;
+mod note;
+mod reflect;
+mod state;
+mod system;
+mod version;
+
+pub use compiler::GlCompiler;
+pub use egl::{Context, Profile};
+pub use error::NoDriver;
+pub use system::{Identity, SystemDriver, WORKER_ENVIRONMENT};

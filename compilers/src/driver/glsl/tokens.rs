@@ -1,0 +1,42 @@
+//! Preprocesses a unit as the driver would, with glsl-lang's preprocessor.
+
+use glsl_lang_pp::exts::Registry;
+use glsl_lang_pp::processor::event::Event;
+use glsl_lang_pp::processor::nodes::{Define, DefineObject};
+use glsl_lang_pp::processor::{ProcessorState, str::process};
+
+use crate::driver::features::Features;
+use crate::driver::version::Version;
+
+/// Bounds the memory that macros can claim.
+const MAX_TOKENS: usize = 1 << 22;
+
+/// The tokens that the compiler sees, or `None` after any error.
+pub fn preprocess(text: &str, features: &Features) -> Option<Vec<String>> {
+    let version = Version::of(text, features.es);
+    let precision = (version.es || version.number >= 130).then_some("GL_FRAGMENT_PRECISION_HIGH");
+    let macros = features.extensions.iter().map(String::as_str).chain(version.es.then_some("GL_ES")).chain(precision);
+    let has_profile = !version.es && version.number >= 150;
+    // The driver's extensions stand in for the preprocessor's own list.
+    let no_extensions = Registry::new();
+    let state = ProcessorState::builder()
+        .registry(&no_extensions)
+        .core_profile(has_profile && !version.compatibility)
+        .compatibility_profile(has_profile && version.compatibility);
+    let one = DefineObject::one();
+    let state = macros.fold(state, |state, name| state.definition(Define::object(name.into(), one.clone(), false)));
+
+    let mut tokens = Vec::new();
+    for event in process(text, state.finish()) {
+        match event.ok()? {
+            Event::Token { token, masked: false } if !token.kind().is_whitespace() => tokens.push(token.text().into()),
+            Event::Error { masked: false, .. } => return None,
+            Event::Directive { directive, masked: false } if !directive.errors().is_empty() => return None,
+            _ => {}
+        }
+        if tokens.len() > MAX_TOKENS {
+            return None;
+        }
+    }
+    Some(tokens)
+}

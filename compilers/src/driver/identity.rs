@@ -1,0 +1,52 @@
+//! Which driver a context belongs to.
+
+use std::collections::BTreeSet;
+use std::ffi::CStr;
+
+use shadercache_core::programs::code_identity;
+use shadercache_metadata::{CompilerSettings, DriverIdentity, HashKind, Key, KeyBuilder, Keyer};
+
+use super::enums as gl;
+use super::gl::Gl;
+use crate::source::Input;
+
+/// A hash of the driver's build, the GPU, the kind of context and its extensions.
+pub fn of(gl: &Gl) -> Key {
+    let strings = [gl::VENDOR, gl::RENDERER, gl::VERSION, gl::SHADING_LANGUAGE_VERSION].map(|name| gl.string(name));
+    // Two builds can give the same strings. But some of those are constants inside the driver's own
+    // library, whereas its functions are usually reached through a dispatch library.
+    let mut builds: BTreeSet<_> =
+        strings.iter().flatten().filter_map(|text| code_identity(text.as_ptr().cast())).collect();
+    if builds.is_empty() {
+        builds.extend(code_identity(gl.entry_point()));
+    }
+    let options: BTreeSet<_> =
+        std::env::vars_os().filter(|(name, _)| is_compiler_option(&name.to_string_lossy())).collect();
+
+    KeyBuilder::new(HashKind::Blake3, concat!("GL driver, described by shadercache ", env!("CARGO_PKG_VERSION")))
+        .list(strings.iter(), |key, text| key.optional(text.map(CStr::to_bytes)))
+        .list(builds.iter(), KeyBuilder::bytes)
+        .list(gl.features.extensions.iter(), KeyBuilder::bytes)
+        .list(options.iter(), |key, (name, value)| key.bytes(name.as_encoded_bytes()).bytes(value.as_encoded_bytes()))
+        .finish()
+}
+
+/// The key of `input` on the driver with this identity.
+pub fn key(identity: &Key, input: &Input) -> Key {
+    let driver = DriverIdentity { build: identity.to_vec(), ..DriverIdentity::default() };
+    input.key(&Keyer::new(&driver, &CompilerSettings::default(), HashKind::Blake3))
+}
+
+/// Mesa takes its options, such as `force_glsl_version`, from variables of the same names.
+pub fn is_compiler_option(variable: &str) -> bool {
+    variable == "MESA_GLSL" || (variable.contains("glsl") && !variable.contains(char::is_uppercase))
+}
+
+/// Such as "llvmpipe (LLVM 15.0.6, 256 bits), Mesa 22.3.6": the same for each kind of context.
+pub fn label(gl: &Gl) -> String {
+    let [renderer, version] =
+        [gl::RENDERER, gl::VERSION].map(|name| gl.string(name).unwrap_or_default().to_string_lossy());
+    let after_number = version.trim_start_matches("OpenGL ES ").split_once(' ').map_or("", |(_, rest)| rest);
+    let driver = after_number.split_once("Profile) ").map_or(after_number, |(_, rest)| rest);
+    format!("{renderer}, {driver}")
+}

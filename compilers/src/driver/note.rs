@@ -1,0 +1,127 @@
+//! Remembers the system driver's identity, so that a run of hits need not load the driver.
+//!
+//! A note holds only while nothing that selects the driver has changed: the same boot, the same
+//! environment, and the same inode and change time for each file that the driver had mapped. Those
+//! decide only whether to ask again. The identity itself always comes from the driver.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use shadercache_core::{Space, Store};
+use shadercache_metadata::{HashKind, Key, KeyBuilder};
+
+use super::{Identity, NoDriver, SystemDriver, identity};
+
+/// Variables with these prefixes can select or configure a driver.
+#[rustfmt::skip]
+const VARIABLES: [&str; 25] = [
+    "LD_", "EGL_", "__EGL_", "__GL", "__NV", "LIBGL_", "MESA_", "GALLIUM_", "GALLIVM_", "DRI_", "DRIRC_", "LP_", "VK_", "ZINK_", "AMD_",
+    "R600_", "RADV_", "INTEL_", "NOUVEAU_", "NVK_", "NIR_", "CUDA_VISIBLE", "XDG_DATA", "XDG_CONFIG", "HOME",
+];
+
+/// A new GPU, driver or configuration shows in one of these, or in a file directly inside it.
+#[rustfmt::skip]
+const PLACES: [&str; 9] = [
+    "/dev/dri", "/etc/ld.so.cache", "/run/opengl-driver", "/etc/drirc", "/usr/share/drirc.d",
+    "/etc/glvnd/egl_vendor.d", "/usr/share/glvnd/egl_vendor.d", "/etc/vulkan/icd.d", "/usr/share/vulkan/icd.d",
+];
+
+impl Identity {
+    /// The identity of the system's driver. This loads the driver only if `store` has no note of
+    /// it that still holds.
+    pub fn of_system(store: &Store) -> Result<Self, NoDriver> {
+        let key = note_key();
+        let notes = store.bucket(Space::Notes, "");
+        if let Some(identity) = key.and_then(|key| read(&notes.get(&key).ok()?)) {
+            return Ok(identity);
+        }
+        let driver = SystemDriver::open()?;
+        if let Some((key, note)) = key.zip(write(driver.identity())) {
+            // A dropped note only costs loading the driver again.
+            let _ = notes.put(&key, note.as_bytes());
+        }
+        Ok(driver.identity().clone())
+    }
+}
+
+fn selecting_variables() -> BTreeSet<(String, String)> {
+    let all = std::env::vars_os()
+        .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()));
+    all.filter(|(name, _)| {
+        identity::is_compiler_option(name) || VARIABLES.iter().any(|prefix| name.starts_with(prefix))
+    })
+    .collect()
+}
+
+fn note_key() -> Option<Key> {
+    let mut key =
+        KeyBuilder::new(HashKind::Blake3, concat!("system driver, noted by shadercache ", env!("CARGO_PKG_VERSION")));
+    key.number(usize::BITS).list(selecting_variables().iter(), |key, (name, value)| key.bytes(name).bytes(value));
+    // Containers that share a store can have different drivers at the same paths.
+    Some(key.number(std::fs::metadata("/").ok()?.ino()).finish())
+}
+
+/// Lines of text: the state of the files, the label, the contexts, the extensions, then the files.
+fn write(identity: &Identity) -> Option<String> {
+    let Identity { label, contexts, compatibility_only } = identity;
+    let files = watched_files()?;
+    let contexts = contexts.map(|key| key.map(|key| key.to_string()).unwrap_or_default()).join(" ");
+    let state = state_of(files.iter().map(String::as_str))?.to_string();
+    Some(
+        [state, label.replace('\n', " "), contexts, compatibility_only.join(" ")]
+            .into_iter()
+            .chain(files)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
+}
+
+fn read(note: &[u8]) -> Option<Identity> {
+    let mut lines = str::from_utf8(note).ok()?.split('\n');
+    let [state, label, contexts, extensions] = [lines.next()?, lines.next()?, lines.next()?, lines.next()?];
+    (Key::from_hex(state)? == state_of(lines)?).then_some(Identity {
+        label: label.into(),
+        contexts: contexts.split(' ').map(Key::from_hex).collect::<Vec<_>>().try_into().ok()?,
+        compatibility_only: extensions.split_whitespace().map(Into::into).collect(),
+    })
+}
+
+/// The loaded libraries, their folders, and the places that decide which get loaded.
+fn watched_files() -> Option<BTreeSet<String>> {
+    let maps = std::fs::read_to_string("/proc/self/maps").ok()?;
+    let mut files = BTreeSet::new();
+    for library in maps.lines().filter(|line| line.contains(" r-xp ")).filter_map(|line| Some(&line[line.find('/')?..]))
+    {
+        match library.strip_suffix(" (deleted)") {
+            // It has been replaced since it was loaded.
+            Some(path) if path.contains(".so") => return None,
+            Some(_) => {}
+            None => files.extend([library, Path::new(library).parent()?.to_str()?].map(String::from)),
+        }
+    }
+    files.extend(PLACES.map(String::from));
+    for entry in PLACES.iter().filter_map(|place| std::fs::read_dir(place).ok()).flatten().flatten() {
+        files.insert(entry.path().to_str()?.into());
+    }
+    for (name, value) in selecting_variables() {
+        match &*name {
+            "HOME" => _ = files.insert(format!("{value}/.drirc")),
+            name if name.starts_with("XDG_") => {}
+            _ => files
+                .extend(value.split(':').filter(|path| path.contains('/') && !path.contains('\n')).map(String::from)),
+        }
+    }
+    Some(files)
+}
+
+fn state_of<'a>(files: impl Iterator<Item = &'a str>) -> Option<Key> {
+    let mut state = KeyBuilder::new(HashKind::Blake3, "files");
+    state.bytes(std::fs::read("/proc/sys/kernel/random/boot_id").ok()?);
+    for file in files {
+        let status = std::fs::metadata(file)
+            .map(|file| [file.dev(), file.ino(), file.size(), file.ctime() as u64, file.ctime_nsec() as u64]);
+        state.list(status.unwrap_or_default().into_iter(), KeyBuilder::number);
+    }
+    Some(state.finish())
+}
