@@ -1,0 +1,211 @@
+//! The measures. The subjects take turns within each, and a time is the median of its runs.
+
+use crate::lab::{Lab, Site, disk_bytes};
+use crate::probe::{APP, Action};
+use crate::report::{Row, Unit};
+use crate::subjects::Subject;
+use shadercache_core::{Options, Store};
+
+const CAP_MIB: u64 = 1024;
+const SMALL_CAP_MIB: u64 = 64;
+const BIG: u64 = 100_000;
+const RUNS: u64 = 15;
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Part {
+    Small,
+    Big,
+    Scale,
+    Burst,
+    Eviction,
+    Contention,
+    Frames,
+}
+
+type Rows = anyhow::Result<Vec<Row>>;
+type Figures = Vec<(Subject, Vec<f64>)>;
+
+impl Part {
+    pub fn run(self, lab: &Lab) -> Rows {
+        match self {
+            Part::Small => small(lab),
+            Part::Big => big(lab),
+            Part::Scale => scale(lab),
+            Part::Burst => burst(lab),
+            Part::Eviction => eviction(lab),
+            Part::Contention => contention(lab),
+            Part::Frames => frames(lab),
+        }
+    }
+}
+
+fn once(sites: &[Site<'_>], measure: impl Fn(&Site<'_>) -> anyhow::Result<Vec<f64>>) -> anyhow::Result<Figures> {
+    sites.iter().map(|site| Ok((site.subject, measure(site)?))).collect()
+}
+
+/// Each figure's median over `runs` runs.
+fn medians(runs: u64, run: impl Fn(u64) -> anyhow::Result<Figures>) -> anyhow::Result<Figures> {
+    let runs = (0..runs).map(run).collect::<anyhow::Result<Vec<_>>>()?;
+    let median = |site: usize, figure: usize| quantile(runs.iter().map(|run| run[site].1[figure]).collect(), 0.5);
+    let medians = |(site, (subject, figures)): (usize, &(Subject, Vec<f64>))| {
+        (*subject, (0..figures.len()).map(|figure| median(site, figure)).collect())
+    };
+    Ok(runs[0].iter().enumerate().map(medians).collect())
+}
+
+fn repeat(sites: &[Site<'_>], action: Action) -> anyhow::Result<Figures> {
+    medians(RUNS, |_| once(sites, |site| site.run(action.clone())))
+}
+
+fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[((values.len() - 1) as f64 * share).round() as usize]
+}
+
+fn row(name: impl Into<String>, unit: Unit, figures: &Figures, index: usize) -> Row {
+    Row::new(name.into(), unit, figures.iter().map(|(subject, figures)| (*subject, figures[index])).collect())
+}
+
+fn fill(sites: &[Site<'_>], entries: u64) -> anyhow::Result<Figures> {
+    let peaks = once(sites, |site| site.run(Action::Fill(entries)))?;
+    sites.iter().try_for_each(Site::settle)?;
+    Ok(peaks)
+}
+
+fn small(lab: &Lab) -> Rows {
+    let sites = lab.sites(CAP_MIB, |_| true)?;
+    fill(&sites, APP)?;
+    let start = repeat(&sites, Action::Start(0..APP))?;
+    let disk = once(&sites, |site| {
+        let before = disk_bytes(&site.path());
+        if site.subject.is_ours() {
+            Store::open(&Options { dir: Some(site.path()), ..Options::default() }).compact(&mut |_, _| {})?;
+        }
+        let after = disk_bytes(&site.path());
+        site.run(Action::Start(0..APP))?;
+        Ok(vec![before as f64, after as f64])
+    })?;
+    Ok(vec![
+        row("Warm start, small store", Unit::Millis, &start, 0).charted(),
+        row("Closing after that", Unit::Millis, &start, 1),
+        row("Disk, 1,200 entries as put", Unit::Mebibytes, &disk, 0),
+        row("Disk after `compact`", Unit::Mebibytes, &disk, 1).charted(),
+    ])
+}
+
+fn big(lab: &Lab) -> Rows {
+    let sites = lab.sites(CAP_MIB, |_| true)?;
+    let mut peaks = fill(&sites, BIG)?;
+    peaks.retain(|(subject, _)| subject.is_ours());
+    let disk = once(&sites, |site| Ok(vec![disk_bytes(&site.path()) as f64]))?;
+
+    let old = 3 * APP..4 * APP;
+    let first_again = once(&sites, |site| site.run(Action::Start(old.clone())))?;
+    let second_again = once(&sites, |site| site.run(Action::Start(old.clone())))?;
+    sites.iter().try_for_each(Site::settle)?;
+    let warm = repeat(&sites, Action::Start(old.clone()))?;
+    let first_hit = repeat(&sites, Action::Start(old.start..old.start + 1))?;
+    let miss = medians(5, |_| once(&sites, |site| site.run(Action::Miss)))?;
+    let aged_entry = |run| (5 + run) * APP..(5 + run) * APP + 1;
+    let first_aged_hit = medians(RUNS, |run| once(&sites, |site| site.run(Action::Start(aged_entry(run)))))?;
+    let random_hits = |share| Action::RandomHits { among: 20 * APP..60 * APP, share, shares: 5 };
+    let aged = medians(5, |share| once(&sites, |site| site.run(random_hits(share))))?;
+    let cold = medians(5, |_| {
+        once(&sites, |site| site.drop_page_cache().and_then(|()| site.run(Action::Start(old.clone()))))
+    })?;
+    // Every entry must still hit.
+    once(&sites, |site| site.run(Action::Start(0..BIG)))?;
+    Ok(vec![
+        row("An old application's first launch again, big", Unit::Millis, &first_again, 0),
+        row("Closing after its second", Unit::Millis, &second_again, 1),
+        row("Warm start after those two, big", Unit::Millis, &warm, 0).charted(),
+        row("Cold start after those two, big", Unit::Millis, &cold, 0).charted(),
+        row("Open plus first hit, big", Unit::Micros, &first_hit, 0).charted(),
+        row("The same on an aged entry", Unit::Micros, &first_aged_hit, 0),
+        row("Miss, big", Unit::Micros, &miss, 0).charted(),
+        row("Random hit on aged entries, big", Unit::Micros, &aged, 0).charted(),
+        row("Heap after 9,600 of those", Unit::Mebibytes, &aged, 1),
+        row("Disk, big", Unit::Mebibytes, &disk, 0),
+        row("Peak disk while filling it", Unit::Mebibytes, &peaks, 0),
+    ])
+}
+
+fn scale(lab: &Lab) -> Rows {
+    let mut rows = Vec::new();
+    for (entries, name) in [(1000, "1,000"), (1_000_000, "1,000,000")] {
+        let mut sites = lab.sites(4 * CAP_MIB, Subject::is_ours)?;
+        sites.iter_mut().for_each(|site| site.max_value_len = 256);
+        fill(&sites, entries)?;
+        let first_hit = repeat(&sites, Action::Start(7..8))?;
+        rows.push(row(format!("Open plus first hit, {name} entries of 256 bytes"), Unit::Micros, &first_hit, 0));
+        if entries > BIG {
+            let hits = once(&sites, |site| site.run(Action::RandomHits { among: 0..entries, share: 0, shares: 10 }))?;
+            rows.push(row("Random hit among those", Unit::Micros, &hits, 0));
+            rows.push(row("Heap after 100,000 of those", Unit::Mebibytes, &hits, 1));
+        }
+    }
+    Ok(rows)
+}
+
+fn burst(lab: &Lab) -> Rows {
+    let burst = medians(RUNS, |_| {
+        once(&lab.sites(CAP_MIB, |_| true)?, |site| site.settle().and_then(|()| site.run(Action::Burst)))
+    })?;
+    Ok(vec![row("Burst of 1,200 puts, until stored", Unit::Millis, &burst, 0).charted()])
+}
+
+fn eviction(lab: &Lab) -> Rows {
+    let play = |seed| once(&lab.sites(SMALL_CAP_MIB, Subject::has_cap)?, |site| site.run(Action::Play(seed)));
+    let seeds = (1..=3).map(play).collect::<anyhow::Result<Vec<_>>>()?;
+    let named = |(figures, seed): (&Figures, u64)| {
+        let chances = figures.first().map_or(0.0, |(_, figures)| figures[1]);
+        row(format!("Recompiles under 64M, seed {seed} (of {chances})"), Unit::Count, figures, 0)
+    };
+    let mut rows: Vec<_> = seeds.iter().zip(1..).map(named).collect();
+    rows[0].chart_label = Some("Recompiles under a 64M cap".into());
+    let peak = |site: usize| seeds.iter().map(|figures| figures[site].1[2]).fold(0.0, f64::max);
+    let peaks = seeds[0].iter().enumerate().map(|(site, (subject, _))| (*subject, peak(site)));
+    rows.push(Row::new("Peak disk under that cap".into(), Unit::Mebibytes, peaks.collect()));
+    Ok(rows)
+}
+
+fn latency_rows(what: &str, latencies: Figures, quantiles: &[(&str, f64)]) -> Vec<Row> {
+    let row = |(name, share): &(&str, f64)| {
+        let values = latencies.iter().map(|(subject, all)| (*subject, quantile(all.clone(), *share)));
+        Row::new(format!("{what}: {name}"), Unit::Micros, values.collect())
+    };
+    quantiles.iter().map(row).collect()
+}
+
+fn contention(lab: &Lab) -> Rows {
+    let mut rows = Vec::new();
+    for (what, processes, threads) in
+        [("Hits on two threads, beside a writer", 1, 2), ("Hits in two processes, beside a writer", 2, 1)]
+    {
+        let sites = lab.sites(CAP_MIB, |_| true)?;
+        fill(&sites, APP)?;
+        let latencies = once(&sites, |site| {
+            let _writer = site.spawn(Action::Write)?;
+            let readers =
+                (0..processes).map(|_| site.spawn(Action::Read { threads })).collect::<anyhow::Result<Vec<_>>>()?;
+            Ok(readers.into_iter().map(|reader| reader.figures()).collect::<anyhow::Result<Vec<_>>>()?.concat())
+        })?;
+        rows.extend(latency_rows(what, latencies, &[("median", 0.5), ("p99", 0.99), ("worst", 1.0)]));
+    }
+    Ok(rows)
+}
+
+/// `disk_cache.h` has no put that defers.
+fn frames(lab: &Lab) -> Rows {
+    let sites = lab.sites(SMALL_CAP_MIB, |subject| subject.has_cap() && subject != Subject::DiskCacheH)?;
+    fill(&sites, 20 * APP)?;
+    let latencies = once(&sites, |site| {
+        let _writer = site.spawn(Action::Write)?;
+        site.run(Action::Frames)
+    })?;
+    Ok(latency_rows(
+        "A render thread's calls, beside a writer past the cap",
+        latencies,
+        &[("p99.9", 0.999), ("worst", 1.0)],
+    ))
+}

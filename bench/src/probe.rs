@@ -1,0 +1,232 @@
+//! What a child process does to one cache. Every hit is compared with the bytes that were put,
+//! outside the time that is counted.
+
+use crate::lab::disk_bytes;
+use crate::subjects::{Cache, Libraries, Library, Subject, heap_bytes};
+use crate::workload::{Workload, key};
+use anyhow::{Context, ensure};
+use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+pub const ORDER_VARIABLE: &str = "SHADERCACHE_BENCH_ORDER";
+/// The entries of one application.
+pub const APP: u64 = 1200;
+/// Entries from here on are never put by [`Action::Fill`].
+const UNUSED: u64 = 1 << 40;
+
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    pub subject: Subject,
+    pub libraries: Libraries,
+    pub workload: PathBuf,
+    pub max_value_len: usize,
+    pub folder: PathBuf,
+    pub cap_mib: u64,
+    pub action: Action,
+}
+
+/// Each gives a list of figures. Times are in seconds.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Action {
+    /// Puts so many entries, one application after another. Gives the peak disk use.
+    Fill(u64),
+    /// Gets these entries, which must all hit. Gives the time to open and get, and to close.
+    Start(Range<u64>),
+    /// Gives the time for one miss.
+    Miss,
+    /// Gets a share of these entries, in random order. Gives the time for one, and the heap growth.
+    RandomHits { among: Range<u64>, share: u64, shares: u64 },
+    /// Gives the time to put one application's entries and wait until they are stored.
+    Burst,
+    /// Launches games for one seed. Gives the recompiles, the chances of one, and peak disk use.
+    Play(u64),
+    /// Gets the first application's entries on so many threads. Gives every latency.
+    Read { threads: u64 },
+    /// Puts new entries until it is killed, or for a minute.
+    Write,
+    /// Mixes hits, misses and puts with pauses between. Gives every latency.
+    Frames,
+}
+
+pub fn serve(order: &str) -> anyhow::Result<()> {
+    let order: Order = serde_json::from_str(order)?;
+    let workload = Workload::load(&order.workload, order.max_value_len)?;
+    let probe = Probe { library: order.subject.load(&order.libraries)?, workload, order };
+    let figures = probe.run().with_context(|| probe.order.subject.name())?;
+    println!("{}", serde_json::to_string(&figures)?);
+    Ok(())
+}
+
+struct Probe {
+    order: Order,
+    library: Box<dyn Library>,
+    workload: Workload,
+}
+
+fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let start = Instant::now();
+    let result = work();
+    (result, start.elapsed().as_secs_f64())
+}
+
+/// The time that a get took, if it hit.
+fn get(cache: &dyn Cache, workload: &Workload, entry: u64) -> anyhow::Result<Option<f64>> {
+    let key = key(entry);
+    let (value, time) = timed(|| cache.get(&key));
+    ensure!(value.as_ref().is_none_or(|value| value == workload.value(entry)), "entry {entry} has the wrong bytes");
+    Ok(value.map(|_| time))
+}
+
+fn hit(cache: &dyn Cache, workload: &Workload, entry: u64) -> anyhow::Result<f64> {
+    get(cache, workload, entry)?.with_context(|| format!("entry {entry} missed"))
+}
+
+impl Probe {
+    fn open(&self, app: u64) -> anyhow::Result<Box<dyn Cache + '_>> {
+        self.library.open(&self.order.folder, &format!("app-{app}"), self.order.cap_mib)
+    }
+
+    fn run(&self) -> anyhow::Result<Vec<f64>> {
+        match self.order.action.clone() {
+            Action::Fill(count) => self.fill(count),
+            Action::Start(entries) => self.start(entries),
+            Action::Miss => self.miss(),
+            Action::RandomHits { among, share, shares } => self.random_hits(among, share, shares),
+            Action::Burst => self.burst(),
+            Action::Play(seed) => self.play(seed),
+            Action::Read { threads } => self.read(threads),
+            Action::Write => self.write(),
+            Action::Frames => self.frames(),
+        }
+    }
+
+    fn fill(&self, count: u64) -> anyhow::Result<Vec<f64>> {
+        let mut peak = 0;
+        for app in 0..count.div_ceil(APP) {
+            let cache = self.open(app)?;
+            (app * APP..count.min((app + 1) * APP))
+                .for_each(|entry| cache.put(&key(entry), self.workload.value(entry)));
+            peak = peak.max(if self.order.subject.is_ours() { disk_bytes(&self.order.folder) } else { 0 });
+            cache.wait_for_idle();
+        }
+        Ok(vec![peak as f64])
+    }
+
+    fn start(&self, entries: Range<u64>) -> anyhow::Result<Vec<f64>> {
+        let (cache, opening) = timed(|| self.open(entries.start / APP));
+        let cache = cache?;
+        let getting: f64 = entries.map(|entry| hit(&*cache, &self.workload, entry)).sum::<anyhow::Result<_>>()?;
+        Ok(vec![opening + getting, timed(|| drop(cache)).1])
+    }
+
+    fn miss(&self) -> anyhow::Result<Vec<f64>> {
+        let cache = self.open(0)?;
+        let keys: Vec<_> = (UNUSED..UNUSED + 100_000).map(key).collect();
+        let (mut total, mut count) = (0.0, 0);
+        for keys in keys.chunks(500) {
+            let (hits, time) = timed(|| keys.iter().filter_map(|key| cache.get(key)).count());
+            ensure!(hits == 0, "a key that was never put hit");
+            (total, count) = (total + time, count + keys.len());
+            if total > 0.3 {
+                break;
+            }
+        }
+        Ok(vec![total / count as f64])
+    }
+
+    /// The shares do not overlap, so that no run meets entries which another has made hot.
+    fn random_hits(&self, among: Range<u64>, share: u64, shares: u64) -> anyhow::Result<Vec<f64>> {
+        let mut entries: Vec<_> = among.collect();
+        fastrand::Rng::with_seed(1).shuffle(&mut entries);
+        let entries = entries.chunks(entries.len() / shares as usize).nth(share as usize).context("no such share")?;
+        let heap_before = heap_bytes();
+        let cache = self.open(0)?;
+        let total: f64 = entries.iter().map(|entry| hit(&*cache, &self.workload, *entry)).sum::<anyhow::Result<_>>()?;
+        Ok(vec![total / entries.len() as f64, heap_bytes().saturating_sub(heap_before) as f64])
+    }
+
+    fn burst(&self) -> anyhow::Result<Vec<f64>> {
+        let (cache, keys): (_, Vec<_>) = (self.open(0)?, (0..APP).map(key).collect());
+        let ((), time) = timed(|| {
+            keys.iter().zip(0..).for_each(|(key, entry)| cache.put(key, self.workload.value(entry)));
+            cache.wait_for_idle();
+        });
+        (0..APP).try_for_each(|entry| hit(&*cache, &self.workload, entry).map(drop))?;
+        Ok(vec![time])
+    }
+
+    fn play(&self, seed: u64) -> anyhow::Result<Vec<f64>> {
+        const GAMES: u64 = 100;
+        const ENTRIES: u64 = 300;
+        let mut random = fastrand::Rng::with_seed(seed);
+        let weights: f64 = (1..=GAMES).map(|rank| 1.0 / rank as f64).sum();
+        let (mut played, mut recompiles, mut chances, mut peak) = (HashSet::new(), 0, 0, 0);
+        for launch in 0..400 {
+            let mut left = random.f64() * weights;
+            let by_zipf = (0..GAMES).find(|game| {
+                left -= 1.0 / (game + 1) as f64;
+                left <= 0.0
+            });
+            let game = if launch % 5 == 4 { GAMES + launch } else { by_zipf.unwrap_or(0) };
+            let (cache, is_replay) = (self.open(game)?, !played.insert(game));
+            for entry in game * ENTRIES..(game + 1) * ENTRIES {
+                chances += u64::from(is_replay);
+                if get(&*cache, &self.workload, entry)?.is_none() {
+                    recompiles += u64::from(is_replay);
+                    cache.put(&key(entry), self.workload.value(entry));
+                }
+            }
+            if self.order.subject.is_ours() || launch % 20 == 0 {
+                peak = peak.max(disk_bytes(&self.order.folder));
+            }
+            cache.wait_for_idle();
+        }
+        Ok(vec![recompiles as f64, chances as f64, peak as f64])
+    }
+
+    fn read(&self, threads: u64) -> anyhow::Result<Vec<f64>> {
+        let (cache, workload) = (self.open(0)?, &self.workload);
+        let read = |seed| {
+            let (mut random, start) = (fastrand::Rng::with_seed(seed), Instant::now());
+            let entries = std::iter::repeat_with(|| random.u64(..APP)).take_while(|_| start.elapsed().as_secs() < 1);
+            entries.map(|entry| hit(&*cache, workload, entry)).collect::<anyhow::Result<Vec<_>>>()
+        };
+        std::thread::scope(|scope| {
+            let threads: Vec<_> = (0..threads).map(|seed| scope.spawn(move || read(seed))).collect();
+            let latencies = threads.into_iter().map(|thread| thread.join().expect("readers do not panic"));
+            Ok(latencies.collect::<anyhow::Result<Vec<_>>>()?.concat())
+        })
+    }
+
+    fn write(&self) -> anyhow::Result<Vec<f64>> {
+        let (cache, start) = (self.open(1)?, Instant::now());
+        let first = UNUSED + (fastrand::u64(..1 << 10) << 24);
+        for entry in (first..).take_while(|_| start.elapsed().as_secs() < 60) {
+            cache.put(&key(entry), self.workload.value(entry));
+            // A steady 4,000 or so a second, which is far more than any compiler makes.
+            std::thread::sleep(Duration::from_micros(180));
+        }
+        Ok(Vec::new())
+    }
+
+    fn frames(&self) -> anyhow::Result<Vec<f64>> {
+        let (cache, mut random, mut latencies) = (self.open(0)?, fastrand::Rng::with_seed(2), Vec::new());
+        for frame in 0..2000 {
+            let (known, new) = (std::iter::repeat_with(|| random.u64(..APP / 4)), 2 * UNUSED + frame);
+            for entry in known.take(8).chain([new]) {
+                let (key, value) = (key(entry), self.workload.value(entry));
+                let (found, time) = timed(|| cache.get(&key));
+                latencies.push(time);
+                match found {
+                    Some(found) => ensure!(found == value, "entry {entry} has the wrong bytes"),
+                    None => latencies.push(timed(|| cache.put_without_waiting(&key, value)).1),
+                }
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(latencies)
+    }
+}

@@ -1,0 +1,43 @@
+//! LMDB without sync, with a transaction for each call. It checks nothing and has no cap.
+#![allow(unsafe_code)]
+
+use super::{Cache, Library};
+use crate::workload::Key;
+use anyhow::Context;
+use heed::types::Bytes;
+use heed::{Database, Env, EnvFlags, EnvOpenOptions};
+use std::path::Path;
+
+pub struct Lmdb;
+
+impl Library for Lmdb {
+    fn open(&self, folder: &Path, _app: &str, _cap_mib: u64) -> anyhow::Result<Box<dyn Cache>> {
+        let mut options = EnvOpenOptions::new();
+        // SAFETY: nothing but LMDB touches the folder, and a crash would only spoil the run.
+        let env = unsafe { options.map_size(16 << 30).flags(EnvFlags::NO_SYNC).open(folder)? };
+        let transaction = env.read_txn()?;
+        let database = env.open_database(&transaction, None)?.context("LMDB has no main database")?;
+        transaction.commit()?;
+        Ok(Box::new(Opened { env, database }))
+    }
+}
+
+struct Opened {
+    env: Env,
+    database: Database<Bytes, Bytes>,
+}
+
+impl Cache for Opened {
+    fn get(&self, key: &Key) -> Option<Vec<u8>> {
+        let transaction = self.env.read_txn().ok()?;
+        self.database.get(&transaction, key).ok()?.map(<[u8]>::to_vec)
+    }
+
+    fn put(&self, key: &Key, value: &[u8]) {
+        let mut transaction = self.env.write_txn().expect("LMDB begins a transaction");
+        self.database.put(&mut transaction, key, value).expect("LMDB has room");
+        transaction.commit().expect("LMDB commits");
+    }
+
+    fn wait_for_idle(&self) {}
+}
