@@ -1,1 +1,18 @@
-//! The C interface of shadercache.
+//! The C interface of shadercache. `cbindgen.toml` states its conventions.
+//!
+//! Every call trusts its caller as the header describes: a pointer is null or valid for its size, and an
+//! object is one that this library made and has not freed. "By contract" in a safety note means that.
+#![allow(unsafe_code, reason = "every item here is part of the boundary with C")]
+#![allow(non_camel_case_types, reason = "the types have the names that C sees")]
+
+mod boundary;
+mod bytes;
+mod keys;
+mod mesa;
+mod result;
+mod store;
+mod value;
+
+/// `shadercache_get` hands a `Vec` to C, which frees it with `free`.
+#[global_allocator]
+static ALLOCATOR: std::alloc::System = std::alloc::System;
