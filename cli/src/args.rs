@@ -2,12 +2,35 @@
 
 use clap::{Parser, Subcommand};
 
+use crate::commands::{compact, completions, export, import, inspect, limit, list, man, purge, verify};
+#[cfg(feature = "share")]
+use crate::commands::{pull, push};
 use crate::context::Context;
+use crate::outcome::Outcome;
 use crate::{compile, run};
+
+const EXAMPLES: &str = "Examples:
+  shadercache compile --target vulkan1.3 shaders -o build
+  shadercache run -- my-game
+  shadercache inspect
+  shadercache purge --older-than 30d";
+
+const REFERENCE: &str = "Environment:
+  SHADERCACHE_DIR       The store's folder
+  SHADERCACHE_MAX_SIZE  Sets the store's cap, such as 512M or 1.5G
+  SHADERCACHE_APP       The application that entries are filed under
+  SHADERCACHE_PACKS     Read-only packs, or folders of them, separated by :
+  SHADERCACHE_DISABLE   Bypass the cache, and delete nothing
+  SHADERCACHE_LOG       Tell stderr of hits and misses
+  NO_COLOR              Print no colour
+
+Exit status:
+  0 done; 1 something failed or is damaged; 2 wrong usage";
 
 /// Compile shaders through the cache, and inspect, prune and share it
 #[derive(Parser)]
 #[command(name = "shadercache", version)]
+#[command(after_help = EXAMPLES, after_long_help = format!("{EXAMPLES}\n\n{REFERENCE}"))]
 pub struct Cli {
     #[command(flatten)]
     pub context: Context,
@@ -21,4 +44,42 @@ pub enum Command {
     #[command(hide = true)]
     CompileWorker,
     Run(run::Args),
+    Inspect(inspect::Args),
+    List(list::Args),
+    Purge(purge::Args),
+    Verify(verify::Args),
+    Compact(compact::Args),
+    Limit(limit::Args),
+    Export(export::Args),
+    Import(import::Args),
+    #[cfg(feature = "share")]
+    Push(push::Args),
+    #[cfg(feature = "share")]
+    Pull(pull::Args),
+    Completions(completions::Args),
+    Man(man::Args),
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Outcome {
+        match self {
+            Self::Compile(args) => compile::run(context, args),
+            Self::CompileWorker => compile::worker(),
+            Self::Run(args) => run::run(context, args),
+            Self::Inspect(args) => inspect::run(context, args),
+            Self::List(args) => list::run(context, args),
+            Self::Purge(args) => purge::run(context, args),
+            Self::Verify(args) => verify::run(context, args),
+            Self::Compact(args) => compact::run(context, args),
+            Self::Limit(args) => limit::run(context, args),
+            Self::Export(args) => export::run(context, args),
+            Self::Import(args) => import::run(context, args),
+            #[cfg(feature = "share")]
+            Self::Push(args) => push::run(context, args),
+            #[cfg(feature = "share")]
+            Self::Pull(args) => pull::run(context, args),
+            Self::Completions(args) => completions::run(context, args),
+            Self::Man(args) => man::run(context, args),
+        }
+    }
 }

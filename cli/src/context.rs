@@ -1,6 +1,11 @@
 //! The options that every command shares.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
+
+use shadercache_core::{Error, Options, Store};
+
+use crate::terminal;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
@@ -11,4 +16,37 @@ pub struct Context {
     /// Print one JSON object on stdout
     #[arg(long, global = true)]
     pub json: bool,
+}
+
+impl Context {
+    pub fn options(&self) -> Options {
+        Options { dir: self.dir.clone(), ..Options::default() }
+    }
+
+    pub fn store(&self) -> Store {
+        Store::open(&self.options())
+    }
+
+    /// The store, for a command that would mislead if it took one that is off for an empty one.
+    pub fn usable_store(&self) -> Result<Store, Error> {
+        let store = self.store();
+        match store.off() {
+            Some(why) => Err(Error::Off(why.clone())),
+            None => Ok(store),
+        }
+    }
+
+    /// Prints a command's report, in the form that was asked for.
+    pub fn report(
+        &self,
+        json: impl serde::Serialize,
+        for_people: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        if self.json {
+            return terminal::print_json(&json);
+        }
+        let mut out = terminal::stdout();
+        for_people(&mut out)?;
+        out.flush()
+    }
 }

@@ -1,29 +1,27 @@
 //! Compile shaders through the cache, and inspect, prune and share it.
 
 mod args;
+mod commands;
 mod compile;
 mod context;
+mod keys;
+mod mesa_import;
 mod outcome;
 mod run;
+mod selection;
+#[cfg(feature = "share")]
+mod share;
+mod sorter;
+mod source;
 mod terminal;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use args::{Cli, Command};
-use context::Context;
-use outcome::Outcome;
+use args::Cli;
 
 fn main() -> ExitCode {
-    let Cli { context, command } = Cli::parse();
-    outcome::exit_code(dispatch(&context, command), context.json)
-}
-
-fn dispatch(context: &Context, command: Command) -> Outcome {
-    match command {
-        Command::Compile(args) => compile::run(context, args),
-        Command::CompileWorker => compile::worker(),
-        Command::Run(args) => run::run(context, args),
-    }
+    let Cli { context, command } = Cli::try_parse().unwrap_or_else(|error| outcome::exit_unparsed(&error));
+    outcome::exit_code(command.run(&context), context.json)
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::process::ExitCode;
 
+use shadercache_core::{Error, Off};
+
 use crate::terminal::{self, BAD, Text};
 
 /// `Ok` when the command has printed its report. An `Err` is printed by [`exit_code`].
@@ -34,19 +36,30 @@ impl fmt::Display for Usage {
 
 impl std::error::Error for Usage {}
 
+/// Ends a run whose arguments were wrong, or only asked for help.
+pub fn exit_unparsed(error: &clap::Error) -> ! {
+    let mut options = std::env::args_os().take_while(|arg| arg != "--");
+    if error.use_stderr() && options.any(|arg| arg == "--json") {
+        let message = error.to_string();
+        print_json_error(message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: "));
+    }
+    error.exit()
+}
+
+fn print_json_error(message: &str) {
+    // Stderr gets the message as well, so nothing is lost if this fails.
+    let _ = terminal::print_json(&serde_json::json!({ "error": message }));
+}
+
 pub fn exit_code(outcome: Outcome, json: bool) -> ExitCode {
     let status = outcome.unwrap_or_else(|error| {
         let message = format!("{error:#}");
         anstream::eprintln!("{BAD}error:{BAD:#} {}", Text::lines(&message));
         if json {
-            // Stderr has the message already, so nothing is lost if this fails too.
-            let _ = terminal::print_json(&serde_json::json!({ "error": message }));
+            print_json_error(&message);
         }
-        if error.is::<Usage>() {
-            Status::WrongUsage
-        } else {
-            Status::Failed
-        }
+        let bad_size = matches!(error.downcast_ref(), Some(Error::Size(_) | Error::Off(Off::BadCap(_))));
+        if bad_size || error.is::<Usage>() { Status::WrongUsage } else { Status::Failed }
     });
     ExitCode::from(status as u8)
 }

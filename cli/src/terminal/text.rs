@@ -13,25 +13,16 @@ pub struct Text<'a> {
 impl<'a> Text<'a> {
     /// A name or label, which stays on one line.
     pub fn new(text: &'a str) -> Self {
-        Self {
-            text: text.into(),
-            keep_lines: false,
-        }
+        Self { text: text.into(), keep_lines: false }
     }
 
     pub fn path(path: &'a Path) -> Self {
-        Self {
-            text: path.to_string_lossy(),
-            keep_lines: false,
-        }
+        Self { text: path.to_string_lossy(), keep_lines: false }
     }
 
     /// A log or message, which keeps its newlines and tabs.
     pub fn lines(text: &'a str) -> Self {
-        Self {
-            text: text.into(),
-            keep_lines: true,
-        }
+        Self { text: text.into(), keep_lines: true }
     }
 
     fn must_escape(&self, c: char) -> bool {

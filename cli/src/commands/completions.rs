@@ -1,0 +1,25 @@
+//! `completions`
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::args::Cli;
+use crate::context::Context;
+use crate::outcome::{Outcome, Status};
+
+/// Print a shell's completion script
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  shadercache completions bash > ~/.local/share/bash-completion/completions/shadercache
+  shadercache completions fish > ~/.config/fish/completions/shadercache.fish")]
+pub struct Args {
+    shell: Shell,
+}
+
+pub fn run(context: &Context, args: Args) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "shadercache", &mut script);
+    let script = String::from_utf8(script)?;
+    context.report(serde_json::json!({ "script": script }), |out| out.write_all(script.as_bytes()))?;
+    Ok(Status::Done)
+}

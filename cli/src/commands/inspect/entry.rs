@@ -1,0 +1,36 @@
+//! One entry, and the program in it.
+
+use anyhow::anyhow;
+use serde::Serialize;
+use shadercache_core::{Entry, Space, Store};
+use shadercache_metadata::Program;
+
+use crate::commands::facts::EntryJson;
+use crate::context::Context;
+use crate::outcome::{Outcome, Status};
+use crate::terminal::chart::field;
+use crate::terminal::{Ago, Bytes, Text};
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    entry: EntryJson<'a>,
+    program: Option<&'a Program>,
+}
+
+pub fn show(context: &Context, store: &Store, entry: &Entry) -> Outcome {
+    let key = hex::encode(&entry.key);
+    let value = store.read(entry).map_err(|miss| anyhow!("cannot read {key}: {miss}"))?;
+    let program = (entry.space == Space::Programs).then(|| Program::decode(value, &entry.key)).transpose();
+    let program = program.map_err(|error| anyhow!("cannot decode the program {key}: {error}"))?;
+    context.report(Report { entry: entry.into(), program: program.as_ref() }, |out| {
+        let form = if entry.compressed { "compressed" } else { "uncompressed" };
+        field(out, "Key", &key)?;
+        field(out, "Kind", entry.space.name())?;
+        field(out, "Size", format_args!("{}, stored {form} in {}", Bytes(entry.size), Bytes(entry.stored_bytes)))?;
+        field(out, "Driver", Text::new(&entry.driver))?;
+        field(out, "Used by", format_args!("{}, {}", Text::new(&entry.apps.join(", ")), Ago(entry.last_used)))?;
+        program.iter().try_for_each(|program| write!(out, "\n{}", Text::lines(&program.to_string())))
+    })?;
+    Ok(Status::Done)
+}
