@@ -7,15 +7,12 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use rspirv::spirv::{Decoration, Op, Word};
+use rspirv::spirv::{Decoration, Word};
 use shadercache_metadata::link::{BlockKind, Location, VaryingDeclaration};
 use shadercache_metadata::{Name, Stage, Type};
 
 use super::declare::Declared;
-
-/// The decorations to set in one stage's SPIR-V.
-#[derive(Default)]
-pub(super) struct Patch(Vec<(Word, Decoration, u32)>);
+use super::patch::Patch;
 
 /// Completes `stages`, which are in pipeline order, and returns what each one's binary lacks.
 pub(super) fn assign(stages: &mut [Declared], separable: bool) -> Result<Vec<Patch>, String> {
@@ -50,9 +47,7 @@ struct Space {
 
 impl Space {
     fn reserve(&mut self, range: Range<u32>) {
-        let at = self
-            .taken
-            .partition_point(|taken| taken.start <= range.start);
+        let at = self.taken.partition_point(|taken| taken.start <= range.start);
         match self.taken[..at].last_mut() {
             Some(last) if last.end >= range.start => last.end = last.end.max(range.end),
             _ => self.taken.insert(at, range),
@@ -97,7 +92,7 @@ fn place_uniforms(stages: &mut [Declared], patches: &mut [Patch]) {
     for (stage, id, uniform) in open {
         let first = space.place(&uniform.name, uniform.ty.uniform_locations());
         uniform.location = Location::Assigned(first);
-        patches[stage].0.push((id, Decoration::Location, first));
+        patches[stage].set(id, Decoration::Location, first);
     }
 }
 
@@ -108,10 +103,7 @@ fn bind_blocks(stages: &mut [Declared], patches: &mut [Patch], kind: BlockKind) 
         let blocks = declared.unit.blocks.iter_mut().zip(&declared.blocks);
         for (block, &id) in blocks.filter(|(block, _)| block.kind == kind) {
             let name = Name::from(block.ty.innermost().to_string());
-            let count = block
-                .ty
-                .dimensions()
-                .fold(1, |n, array| array.length.saturating_mul(n));
+            let count = block.ty.dimensions().fold(1, |n, array| array.length.saturating_mul(n));
             match block.binding {
                 Some(first) => space.fix(&name, first, count),
                 None => open.push((stage, id, name, count, block)),
@@ -121,24 +113,18 @@ fn bind_blocks(stages: &mut [Declared], patches: &mut [Patch], kind: BlockKind) 
     for (stage, id, name, count, block) in open {
         let first = space.place(&name, count);
         block.binding = Some(first);
-        patches[stage].0.push((id, Decoration::Binding, first));
+        patches[stage].set(id, Decoration::Binding, first);
     }
 }
 
 /// One stage's outputs or the next one's inputs, with their variables and their stage's patch.
-type Side<'a> = (
-    &'a mut Vec<VaryingDeclaration>,
-    &'a Vec<Word>,
-    &'a mut Patch,
-);
+type Side<'a> = (&'a mut Vec<VaryingDeclaration>, &'a Vec<Word>, &'a mut Patch);
 
 fn place_varyings(sides: &mut [Option<Side>; 2]) {
     let mut space = Space::default();
     let mut components = HashMap::new();
     for varying in sides.iter().flatten().flat_map(|side| side.0.iter()) {
-        locations(varying)
-            .into_iter()
-            .for_each(|range| space.reserve(range));
+        locations(varying).into_iter().for_each(|range| space.reserve(range));
         if let Some(first) = varying.location.value() {
             space.fix(link_name(varying), first, 0);
             components.insert(link_name(varying).clone(), varying.qualifiers.component);
@@ -148,19 +134,16 @@ fn place_varyings(sides: &mut [Option<Side>; 2]) {
     for unused in [false, true] {
         for (varyings, ids, patch) in sides.iter_mut().flatten() {
             for (varying, &id) in varyings.iter_mut().zip(ids.iter()) {
-                if varying.unused != unused
-                    || is_built_in(varying)
-                    || !locations(varying).is_empty()
-                {
+                if varying.unused != unused || is_built_in(varying) || !locations(varying).is_empty() {
                     continue;
                 }
                 let name = link_name(varying).clone();
                 let first = space.place(&name, own_type(varying).varying_locations());
                 varying.location = Location::Assigned(first);
-                patch.0.push((id, Decoration::Location, first));
+                patch.set(id, Decoration::Location, first);
                 if let Some(&component @ 1..) = components.get(&name) {
                     varying.qualifiers.component = component;
-                    patch.0.push((id, Decoration::Component, component.into()));
+                    patch.set(id, Decoration::Component, component.into());
                 }
             }
         }
@@ -171,23 +154,15 @@ fn place_varyings(sides: &mut [Option<Side>; 2]) {
 fn check_inputs(producer: &Declared, consumer: &Declared, separable: bool) -> Result<(), String> {
     let mut written = Space::default();
     // Only stream 0 reaches the next stage.
-    let outputs = producer
-        .unit
-        .outputs
-        .iter()
-        .filter(|output| output.xfb.stream.unwrap_or(0) == 0);
-    outputs
-        .flat_map(locations)
-        .for_each(|range| written.reserve(range));
+    let outputs = producer.unit.outputs.iter().filter(|output| output.xfb.stream.unwrap_or(0) == 0);
+    outputs.flat_map(locations).for_each(|range| written.reserve(range));
     for input in consumer.unit.inputs.iter().filter(|input| !input.unused) {
         let fed = |range: &Range<u32>| written.taken.iter().any(|w| w.contains(&range.start));
         let excused = separable && matches!(input.location, Location::Explicit(_));
         if !excused && !locations(input).iter().all(fed) {
             let [from, to] = [producer, consumer].map(|s| Stage::long_name(s.unit.stage));
             let name = link_name(input);
-            return Err(format!(
-                "the {to} shader reads `{name}`, which is no output of the {from} shader"
-            ));
+            return Err(format!("the {to} shader reads `{name}`, which is no output of the {from} shader"));
         }
     }
     Ok(())
@@ -218,32 +193,8 @@ fn locations(varying: &VaryingDeclaration) -> Vec<Range<u32>> {
         (Some(first), _) => vec![range(first, own_type(varying))],
         (None, Type::Struct(body)) => {
             let members = body.members.iter();
-            members
-                .filter_map(|m| Some(range(m.location?, &m.ty)))
-                .collect()
+            members.filter_map(|m| Some(range(m.location?, &m.ty))).collect()
         }
         (None, _) => Vec::new(),
-    }
-}
-
-impl Patch {
-    /// Sets the decorations in a module, in place of any that it has.
-    pub fn apply(&self, words: &mut Vec<u32>) {
-        const HEADER_WORDS: usize = 5;
-        const DECORATE: u32 = 4 << 16 | Op::Decorate as u32;
-        let key = |&(id, decoration, _): &(Word, Decoration, u32)| [id, decoration as u32];
-        let mut pending: HashMap<_, _> = self.0.iter().map(|row| (key(row), row.2)).collect();
-        let mut at = HEADER_WORDS;
-        // Decorations come just before the types.
-        while !Op::from_u32(words[at] & 0xffff).is_some_and(Op::is_type) {
-            if let [DECORATE, id, decoration, value, ..] = &mut words[at..] {
-                *value = pending.remove(&[*id, *decoration]).unwrap_or(*value);
-            }
-            at += (words[at] >> 16) as usize;
-        }
-        let added = self.0.iter().filter(|row| pending.contains_key(&key(row)));
-        let added =
-            added.flat_map(|&(id, decoration, value)| [DECORATE, id, decoration as u32, value]);
-        words.splice(at..at, added);
     }
 }

@@ -1,9 +1,7 @@
 //! One stage's SPIR-V as declarations for the link rules.
 
 use rspirv::spirv::{Decoration, StorageClass, Word};
-use shadercache_metadata::link::{
-    BlockDeclaration, BlockKind, Location, UniformDeclaration, Unit, VaryingDeclaration,
-};
+use shadercache_metadata::link::{BlockDeclaration, BlockKind, Location, UniformDeclaration, Unit, VaryingDeclaration};
 use shadercache_metadata::{Dialect, Fact, Member, Packing, SpecializationConstant, Stage, Type};
 
 use super::module::{Global, Module, Subject};
@@ -22,13 +20,7 @@ pub(super) struct Declared {
 }
 
 pub(super) fn declare(stage: Stage, vulkan: bool, module: &Module, outline: &Outline) -> Declared {
-    let reader = Declarer {
-        stage,
-        vulkan,
-        module,
-        outline,
-        types: Types::new(module, outline),
-    };
+    let reader = Declarer { stage, vulkan, module, outline, types: Types::new(module, outline) };
     let mut globals: Vec<_> = module.globals.iter().collect();
     globals.sort_by_cached_key(|global| outline.position(module.link_name(global)));
     let (mut uniforms, mut blocks) = (Vec::new(), Vec::new());
@@ -61,7 +53,7 @@ pub(super) fn declare(stage: Stage, vulkan: bool, module: &Module, outline: &Out
 struct Declarer<'a> {
     stage: Stage,
     vulkan: bool,
-    module: &'a Module,
+    module: &'a Module<'a>,
     outline: &'a Outline,
     types: Types<'a>,
 }
@@ -69,11 +61,7 @@ struct Declarer<'a> {
 impl Declarer<'_> {
     fn unit(&self) -> Unit {
         let module = self.module;
-        let mut constants: Vec<_> = module
-            .spec_constants
-            .iter()
-            .map(|&id| self.constant(id))
-            .collect();
+        let mut constants: Vec<_> = module.spec_constants.iter().map(|&id| self.constant(id)).collect();
         // glslang declares a workgroup size twice, and without a name.
         constants.sort_by_key(|constant| (constant.id, constant.name.is_empty()));
         constants.dedup_by(|later, first| later.id == first.id && later.name.is_empty());
@@ -95,17 +83,12 @@ impl Declarer<'_> {
     fn constant(&self, id: Word) -> SpecializationConstant {
         let mut words = Vec::new();
         self.types.flatten(id, &mut words);
-        let ty = self.module.definition(id).result_type;
+        let ty = self.module.definition(id).and_then(|constant| constant.result_type);
         SpecializationConstant {
             name: self.module.name((id, None)).into(),
-            id: self
-                .module
-                .decoration((id, None), Decoration::SpecId)
-                .unwrap_or(0),
+            id: self.module.decoration((id, None), Decoration::SpecId).unwrap_or(0),
             base: ty.map(|ty| self.types.numeric(ty).base).unwrap_or_default(),
-            default_bits: words
-                .iter()
-                .rfold(0, |bits, &word| bits << 32 | u64::from(word)),
+            default_bits: words.iter().rfold(0, |bits, &word| bits << 32 | u64::from(word)),
         }
     }
 
@@ -117,9 +100,7 @@ impl Declarer<'_> {
     /// In OpenGL, only a binding that the source has.
     fn binding(&self, global: &Global) -> Option<u32> {
         let written = self.vulkan || self.outline.has_binding(self.module.link_name(global));
-        let binding = self
-            .module
-            .decoration((global.id, None), Decoration::Binding);
+        let binding = self.module.decoration((global.id, None), Decoration::Binding);
         binding.filter(|_| written)
     }
 
@@ -160,9 +141,7 @@ impl Declarer<'_> {
             StorageClass::ShaderRecordBufferKHR => BlockKind::ShaderRecord,
             _ => return None,
         };
-        let mut body = self
-            .types
-            .structure(ty, |subject, ty| self.types.member(subject, ty));
+        let mut body = self.types.structure(ty, |subject, ty| self.types.member(subject, ty));
         if kind == BlockKind::Uniform && !self.vulkan {
             body.packing = Fact::Known(Packing::Std140);
         }
@@ -171,9 +150,7 @@ impl Declarer<'_> {
             ty: self.types.around(global.ty, body.into()),
             instance_name: module.name(subject).into(),
             binding: self.binding(global),
-            set: module
-                .decoration(subject, Decoration::DescriptorSet)
-                .unwrap_or(0),
+            set: module.decoration(subject, Decoration::DescriptorSet).unwrap_or(0),
             memory: memory(module, subject),
             unused: !module.is_used(global),
         })
@@ -215,12 +192,9 @@ impl Declarer<'_> {
                 name: member.name,
                 ty: self.types.around(global.ty, member.ty),
                 per_vertex: whole.per_vertex,
-                unused: !module.accesses(global).any(|access| {
-                    access
-                        .path
-                        .get(depth)
-                        .is_none_or(|&used| used == Some(position))
-                }),
+                unused: !module
+                    .accesses(global)
+                    .any(|access| access.path.get(depth).is_none_or(|&used| used == Some(position))),
                 qualifiers: member.varying,
                 xfb: member.xfb,
                 ..VaryingDeclaration::default()

@@ -42,11 +42,7 @@ impl Session {
             }
             tables = RwLockWriteGuard::downgrade(made_for);
         }
-        Self {
-            target,
-            debug_info,
-            _tables: tables,
-        }
+        Self { target, debug_info, _tables: tables }
     }
 
     fn messages(&self) -> sys::glslang_messages_t {
@@ -107,12 +103,7 @@ impl<'a> Shader<'a> {
             // SAFETY: the shader is live.
             unsafe { sys::glslang_shader_set_options(raw.as_ptr(), options.0) };
         }
-        Self {
-            raw,
-            input,
-            code,
-            session: PhantomData,
-        }
+        Self { raw, input, code, session: PhantomData }
     }
 
     /// Compiles the unit, and tells whether it is valid.
@@ -158,19 +149,12 @@ impl<'a> Linked<'a> {
         // SAFETY: the program owns its shaders, which are dropped after it.
         unsafe {
             let raw = NonNull::new(sys::glslang_program_create()).expect("it aborts on failure");
-            let program = Self {
-                raw,
-                shaders,
-                session,
-            };
+            let program = Self { raw, shaders, session };
             for shader in &program.shaders {
                 sys::glslang_program_add_shader(raw.as_ptr(), shader.raw.as_ptr());
             }
             sys::glslang_program_link(raw.as_ptr(), session.messages().0);
-            (
-                program,
-                string(sys::glslang_program_get_info_log(raw.as_ptr())),
-            )
+            (program, string(sys::glslang_program_get_info_log(raw.as_ptr())))
         }
     }
 
@@ -190,9 +174,7 @@ impl<'a> Linked<'a> {
             sys::glslang_program_SPIRV_generate_with_options(raw, stage, &mut options);
             let words = match sys::glslang_program_SPIRV_get_size(raw) {
                 0 => Vec::new(),
-                size => {
-                    std::slice::from_raw_parts(sys::glslang_program_SPIRV_get_ptr(raw), size).into()
-                }
+                size => std::slice::from_raw_parts(sys::glslang_program_SPIRV_get_ptr(raw), size).into(),
             };
             (words, string(sys::glslang_program_SPIRV_get_messages(raw)))
         }
@@ -224,11 +206,7 @@ unsafe fn string(text: *const c_char) -> String {
 /// Each API version with the highest SPIR-V version that it must take.
 fn environment(
     target: Target,
-) -> (
-    sys::glslang_client_t,
-    sys::glslang_target_client_version_t,
-    sys::glslang_target_language_version_t,
-) {
+) -> (sys::glslang_client_t, sys::glslang_target_client_version_t, sys::glslang_target_language_version_t) {
     use sys::glslang_client_t::{OpenGL, Vulkan};
     use sys::glslang_target_client_version_t as Api;
     use sys::glslang_target_language_version_t as Spirv;

@@ -2,11 +2,9 @@
 
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode as Mode};
 use shadercache_metadata::link::{FragCoord, Qualifiers};
-use shadercache_metadata::{
-    DepthLayout, DerivativeGroup, Interlock, Primitive, Spacing, Stage, Winding,
-};
+use shadercache_metadata::{DepthLayout, DerivativeGroup, Interlock, Primitive, Spacing, Stage, Winding};
 
-use super::module::{Module, number};
+use super::module::Module;
 
 const INPUTS: [(Mode, Primitive); 7] = [
     (Mode::InputPoints, Primitive::Points),
@@ -29,10 +27,7 @@ const SPACINGS: [(Mode, Spacing); 3] = [
     (Mode::SpacingFractionalEven, Spacing::FractionalEven),
     (Mode::SpacingFractionalOdd, Spacing::FractionalOdd),
 ];
-const WINDINGS: [(Mode, Winding); 2] = [
-    (Mode::VertexOrderCcw, Winding::Ccw),
-    (Mode::VertexOrderCw, Winding::Cw),
-];
+const WINDINGS: [(Mode, Winding); 2] = [(Mode::VertexOrderCcw, Winding::Ccw), (Mode::VertexOrderCw, Winding::Cw)];
 const DEPTHS: [(Mode, DepthLayout); 3] = [
     (Mode::DepthGreater, DepthLayout::Greater),
     (Mode::DepthLess, DepthLayout::Less),
@@ -42,10 +37,7 @@ const INTERLOCKS: [(Mode, Interlock); 4] = [
     (Mode::PixelInterlockOrderedEXT, Interlock::PixelOrdered),
     (Mode::PixelInterlockUnorderedEXT, Interlock::PixelUnordered),
     (Mode::SampleInterlockOrderedEXT, Interlock::SampleOrdered),
-    (
-        Mode::SampleInterlockUnorderedEXT,
-        Interlock::SampleUnordered,
-    ),
+    (Mode::SampleInterlockUnorderedEXT, Interlock::SampleUnordered),
 ];
 const DERIVATIVES: [(Mode, DerivativeGroup); 2] = [
     (Mode::DerivativeGroupQuadsKHR, DerivativeGroup::Quads),
@@ -54,7 +46,7 @@ const DERIVATIVES: [(Mode, DerivativeGroup); 2] = [
 
 pub(super) fn qualifiers(stage: Stage, module: &Module) -> Qualifiers {
     let has = |mode| module.mode(mode).is_some();
-    let count = |mode| module.mode(mode)?.first().map(number);
+    let count = |mode| module.mode(mode)?.first().copied();
     let vertices = count(Mode::OutputVertices);
     let (local_size, local_size_ids) = workgroup(module).unzip();
     Qualifiers {
@@ -83,23 +75,18 @@ pub(super) fn qualifiers(stage: Stage, module: &Module) -> Qualifiers {
 }
 
 fn present<T: Copy>(module: &Module, table: &[(Mode, T)]) -> impl Iterator<Item = T> {
-    let rows = table
-        .iter()
-        .filter(|(mode, _)| module.mode(*mode).is_some());
+    let rows = table.iter().filter(|(mode, _)| module.mode(*mode).is_some());
     rows.map(|&(_, value)| value)
 }
 
 /// The local size, and the specialization constants that override it.
 fn workgroup(module: &Module) -> Option<([u32; 3], [Option<u32>; 3])> {
     let constant = module.built_in(BuiltIn::WorkgroupSize);
-    let ids = constant.map(|id| &module.definition(id).operands[..]);
-    let Some([x, y, z]) = ids.or(module.mode(Mode::LocalSizeId)) else {
-        let [x, y, z] = module.mode(Mode::LocalSize)? else {
-            return None;
-        };
-        return Some(([x, y, z].map(number), [None; 3]));
+    let ids = constant.map(|id| module.operands(id));
+    let Some(&[x, y, z]) = ids.or(module.mode(Mode::LocalSizeId)) else {
+        return Some((module.mode(Mode::LocalSize)?.try_into().ok()?, [None; 3]));
     };
-    let ids = [x, y, z].map(number);
+    let ids = [x, y, z];
     Some((
         ids.map(|id| module.default_value(id).unwrap_or(1)),
         ids.map(|id| module.decoration((id, None), Decoration::SpecId)),

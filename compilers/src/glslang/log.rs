@@ -15,20 +15,14 @@ const NEEDS_DRIVER: [&str; 7] = [
 
 /// glslang logs some errors without counting them, so the log decides.
 pub(super) fn has_errors(log: &str) -> bool {
-    log.lines()
-        .any(|line| line.starts_with("ERROR:") || line.starts_with("INTERNAL ERROR:"))
+    log.lines().any(|line| line.starts_with("ERROR:") || line.starts_with("INTERNAL ERROR:"))
 }
 
 /// Refuses a unit whose `#version` has no SPIR-V form. glslang would first spend a long time on
 /// built-in tables that it cannot parse, and print them.
 pub(super) fn check_version(target: Target, text: &str) -> Result<(), String> {
-    let line = text
-        .lines()
-        .next()
-        .and_then(|line| line.strip_prefix("#version "));
-    let mut words = line
-        .ok_or("SPIR-V needs a #version as the first directive")?
-        .split_whitespace();
+    let line = text.lines().next().and_then(|line| line.strip_prefix("#version "));
+    let mut words = line.ok_or("SPIR-V needs a #version as the first directive")?.split_whitespace();
     let version = words.next().and_then(|number| number.parse::<u32>().ok());
     let (least, needed) = match (version, words.next(), target) {
         (_, Some("compatibility"), _) => (u32::MAX, "the core profile"),
@@ -67,9 +61,7 @@ pub(super) fn without_false_mismatches(log: &str) -> String {
 /// A failed compile's log without glslang's closing remarks, and with the target to try.
 pub(super) fn explain_failure(target: Target, log: &str) -> String {
     let remarks = ["No code generated.", "compilation terminated"];
-    let lines = log
-        .lines()
-        .filter(|line| !remarks.iter().any(|r| line.contains(r)));
+    let lines = log.lines().filter(|line| !remarks.iter().any(|r| line.contains(r)));
     let mut log: String = lines.flat_map(|line| [line, "\n"]).collect();
     if target == Target::OpenGl && NEEDS_DRIVER.iter().any(|sign| log.contains(sign)) {
         log += "note: old GLSL, subroutines, bindless textures and some extensions have no \

@@ -5,12 +5,15 @@
 
 mod assign;
 mod declare;
+mod evaluate;
 mod ffi;
+mod instruction;
 mod layout;
 mod limits;
 mod log;
 mod module;
 mod outline;
+mod patch;
 mod target;
 mod types;
 mod usage;
@@ -67,11 +70,7 @@ impl Glslang {
             options: BTreeMap::from([("debug_info".into(), debug_info.to_string())]),
             ..CompilerSettings::default()
         };
-        Self {
-            target,
-            debug_info,
-            keyer: Keyer::new(&identity, &settings, HashKind::Blake3),
-        }
+        Self { target, debug_info, keyer: Keyer::new(&identity, &settings, HashKind::Blake3) }
     }
 
     /// A name for people, such as `glslang e1b562a (opengl)`.
@@ -89,8 +88,7 @@ impl Glslang {
         let mut binaries = generate(&session, input, units, log)?;
         let mut stages = Vec::new();
         for (stage, words) in &binaries {
-            let unreadable = |error| format!("glslang's SPIR-V cannot be read: {error}");
-            let module = logged(Module::read(words).map_err(unreadable), log)?;
+            let module = Module::read(words);
             let mut outline = Outline::default();
             for (_, text) in units.iter().filter(|(own, _)| own == stage) {
                 // Vulkan needs only the types of booleans from the source.
@@ -99,16 +97,11 @@ impl Glslang {
                 }
             }
             logged(outline.check_frag_coord(), log)?;
-            stages.push(declare::declare(
-                *stage,
-                self.is_vulkan(),
-                &module,
-                &outline,
-            ));
+            stages.push(declare::declare(*stage, self.is_vulkan(), &module, &outline));
         }
         if !self.is_vulkan() {
             let patches = logged(assign::assign(&mut stages, input.state.separable), log)?;
-            for (patch, (_, words)) in patches.iter().zip(&mut binaries) {
+            for (patch, (_, words)) in patches.into_iter().zip(&mut binaries) {
                 patch.apply(words);
             }
         }
@@ -132,36 +125,20 @@ impl Compiler for Glslang {
             return key;
         }
         let mut named = self.keyer.builder("named");
-        named
-            .bytes(&*key)
-            .list(input.names(), |key, name| key.bytes(name))
-            .finish()
+        named.bytes(&*key).list(input.names(), |key, name| key.bytes(name)).finish()
     }
 
     fn compile(&self, input: &Input) -> Result<(Program, ()), CompileError> {
-        let only_separable = ApiState {
-            separable: input.state.separable,
-            ..ApiState::default()
-        };
+        let only_separable = ApiState { separable: input.state.separable, ..ApiState::default() };
         if input.state != only_separable {
             return Err(CompileError::new(
                 "ERROR: SPIR-V takes bindings and transform feedback only from layout qualifiers",
             ));
         }
-        let units = if self.debug_info {
-            input.expand_named()
-        } else {
-            input.expand()
-        }?;
+        let units = if self.debug_info { input.expand_named() } else { input.expand() }?;
         let mut log = String::new();
         match self.build(input, &units, &mut log) {
-            Some(program) => Ok((
-                Program {
-                    info_log: log,
-                    ..program
-                },
-                (),
-            )),
+            Some(program) => Ok((Program { info_log: log, ..program }, ())),
             None => Err(CompileError::new(explain_failure(self.target, &log))),
         }
     }
@@ -182,10 +159,7 @@ fn generate(
     let mut parsed = true;
     for ((stage, text), number) in units.iter().zip(1..) {
         if let Err(reason) = check_version(session.target, text) {
-            *log += &format!(
-                "ERROR: {number}:{}: {reason}\n",
-                input.first_line(number - 1)
-            );
+            *log += &format!("ERROR: {number}:{}: {reason}\n", input.first_line(number - 1));
             continue;
         }
         let mut shader = Shader::new(session, *stage, text);
@@ -203,10 +177,7 @@ fn generate(
     let stages: StageSet = units.iter().map(|&(stage, _)| stage).collect();
     let mut binaries = Vec::new();
     for stage in stages.in_pipeline_order() {
-        let (_, name) = units
-            .iter()
-            .zip(input.names())
-            .find(|((own, _), _)| *own == stage)?;
+        let (_, name) = units.iter().zip(input.names()).find(|((own, _), _)| *own == stage)?;
         let (words, messages) = linked.spirv(stage, name);
         for message in messages.lines() {
             // "Missing functionality" leaves a module that does the wrong thing.
@@ -221,7 +192,5 @@ fn generate(
 }
 
 fn logged<T>(result: Result<T, impl std::fmt::Display>, log: &mut String) -> Option<T> {
-    result
-        .map_err(|error| *log += &format!("ERROR: {error}\n"))
-        .ok()
+    result.map_err(|error| *log += &format!("ERROR: {error}\n")).ok()
 }

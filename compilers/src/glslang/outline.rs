@@ -58,9 +58,7 @@ impl Outline {
     pub fn check_frag_coord(&self) -> Result<(), &'static str> {
         match self.frag_coord.len() {
             0 | 1 => Ok(()),
-            _ => Err(
-                "`gl_FragCoord` is redeclared in one fragment shader, but not in all that use it",
-            ),
+            _ => Err("`gl_FragCoord` is redeclared in one fragment shader, but not in all that use it"),
         }
     }
 
@@ -111,9 +109,7 @@ fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         text = text.trim_start();
         let word = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        let length = word
-            .unwrap_or(text.len())
-            .max(text.chars().next()?.len_utf8());
+        let length = word.unwrap_or(text.len()).max(text.chars().next()?.len_utf8());
         let token;
         (token, text) = text.split_at(length);
         Some(token)

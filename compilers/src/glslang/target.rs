@@ -21,14 +21,8 @@ pub enum Target {
 
 impl Target {
     /// Every target.
-    pub const ALL: [Self; 6] = [
-        Self::OpenGl,
-        Self::Vulkan1_0,
-        Self::Vulkan1_1,
-        Self::Vulkan1_2,
-        Self::Vulkan1_3,
-        Self::Vulkan1_4,
-    ];
+    pub const ALL: [Self; 6] =
+        [Self::OpenGl, Self::Vulkan1_0, Self::Vulkan1_1, Self::Vulkan1_2, Self::Vulkan1_3, Self::Vulkan1_4];
 
     /// Its name on the command line, such as `vulkan1.3`.
     pub fn name(self) -> &'static str {

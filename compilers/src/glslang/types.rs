@@ -3,29 +3,25 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use rspirv::dr::Operand;
-use rspirv::spirv::{Decoration, Dim, FPEncoding, Op, Word};
+use rspirv::spirv::{self, Decoration, Dim, FPEncoding, Op, Word};
 use shadercache_metadata::{
-    Array, Base, Dimension, Fact, ImageFormat, Interpolation, Member, Memory, MemorySet, Numeric,
-    Struct, Target, Type, VaryingQualifiers, XfbQualifiers,
+    Array, Base, Dimension, Fact, ImageFormat, Interpolation, Member, Memory, MemorySet, Numeric, Struct, Target, Type,
+    VaryingQualifiers, XfbQualifiers,
 };
 
-use super::module::{Module, Subject, number};
+use super::instruction::Instruction;
+use super::module::{Module, Subject};
 use super::outline::Outline;
 
 pub(super) struct Types<'a> {
-    module: &'a Module,
+    module: &'a Module<'a>,
     outline: &'a Outline,
     structs: RefCell<HashMap<Word, Type>>,
 }
 
 impl<'a> Types<'a> {
-    pub fn new(module: &'a Module, outline: &'a Outline) -> Self {
-        Self {
-            module,
-            outline,
-            structs: RefCell::default(),
-        }
+    pub fn new(module: &'a Module<'a>, outline: &'a Outline) -> Self {
+        Self { module, outline, structs: RefCell::default() }
     }
 
     /// A type with its arrays kept and each element replaced.
@@ -52,9 +48,7 @@ impl<'a> Types<'a> {
         if let Type::Numeric(numeric) = &mut element {
             if numeric.columns > 1 {
                 numeric.row_major = module.has(subject, Decoration::RowMajor);
-                numeric.stride = module
-                    .decoration(subject, Decoration::MatrixStride)
-                    .unwrap_or(0);
+                numeric.stride = module.decoration(subject, Decoration::MatrixStride).unwrap_or(0);
             }
             if numeric.base == Base::Uint && self.outline.is_boolean(owner, name) {
                 numeric.base = Base::Bool;
@@ -82,13 +76,12 @@ impl<'a> Types<'a> {
     }
 
     fn element(&self, ty: Word) -> Type {
-        let definition = self.module.definition(ty);
-        let operands = &definition.operands[..];
-        let operand = |position: usize| number(&operands[position]);
-        match definition.class.opcode {
+        let Some(Instruction { op, operands, .. }) = self.module.definition(ty) else { return Type::Void };
+        let operand = |position: usize| operands[position];
+        match op {
             Op::TypeBool => Type::scalar(Base::Bool),
             Op::TypeInt => Type::scalar(integer(operand(0), operand(1) == 1)),
-            Op::TypeFloat => Type::scalar(float(operand(0), operands.get(1))),
+            Op::TypeFloat => Type::scalar(float(operand(0), operands.get(1).copied())),
             // A buffer reference is its address.
             Op::TypePointer => Type::scalar(Base::Uint64),
             Op::TypeVector => Type::vector(self.numeric(operand(0)).base, operand(1) as u8),
@@ -99,18 +92,14 @@ impl<'a> Types<'a> {
             Op::TypeSampler => Type::SamplerState,
             Op::TypeSampledImage => Type::Sampler(self.target(operand(0))),
             Op::TypeImage => {
-                let target = Target {
-                    shadow: false,
-                    ..self.target(ty)
-                };
-                let storage = operand(5) == 2 && operands[1] != Operand::Dim(Dim::DimSubpassData);
+                let target = Target { shadow: false, ..self.target(ty) };
+                let storage = operand(5) == 2 && operand(1) != Dim::DimSubpassData as u32;
                 (if storage { Type::Image } else { Type::Texture })(target)
             }
             Op::TypeAccelerationStructureKHR => Type::AccelerationStructure,
             Op::TypeStruct => {
                 let known = self.structs.borrow().get(&ty).cloned();
-                let body =
-                    known.unwrap_or_else(|| self.structure(ty, |s, t| self.member(s, t)).into());
+                let body = known.unwrap_or_else(|| self.structure(ty, |s, t| self.member(s, t)).into());
                 self.structs.borrow_mut().insert(ty, body.clone());
                 body
             }
@@ -126,9 +115,9 @@ impl<'a> Types<'a> {
     }
 
     fn target(&self, image: Word) -> Target {
-        let operands = &self.module.definition(image).operands;
-        let flag = |position: usize| number(&operands[position]) == 1;
-        let dimension = match (operands[1].unwrap_dim(), flag(4)) {
+        let operands = self.module.operands(image);
+        let flag = |position: usize| operands[position] == 1;
+        let dimension = match (Dim::from_u32(operands[1]).unwrap_or(Dim::Dim2D), flag(4)) {
             (Dim::Dim1D, _) => Dimension::D1,
             (Dim::Dim3D, _) => Dimension::D3,
             (Dim::DimCube, _) => Dimension::Cube,
@@ -139,20 +128,13 @@ impl<'a> Types<'a> {
             (_, false) => Dimension::D2,
             (_, true) => Dimension::Multisample,
         };
-        Target {
-            dimension,
-            base: self.numeric(number(&operands[0])).base,
-            shadow: flag(2),
-            arrayed: flag(3),
-        }
+        Target { dimension, base: self.numeric(operands[0]).base, shadow: flag(2), arrayed: flag(3) }
     }
 
     /// The format of an image, or of an array of them.
     pub fn format(&self, ty: Word) -> Option<ImageFormat> {
-        let operands = &self.module.definition(self.module.element(ty)).operands;
-        let Some(Operand::ImageFormat(format)) = operands.get(6) else {
-            return None;
-        };
+        let image = self.module.definition(self.module.element(ty)).filter(|image| image.op == Op::TypeImage)?;
+        let format = spirv::ImageFormat::from_u32(image.operands[6])?;
         // SPIR-V spells them as GLSL does, less the underscores.
         let name = format!("{format:?}");
         let mut formats = ImageFormat::ALL.iter().copied();
@@ -161,20 +143,15 @@ impl<'a> Types<'a> {
 
     /// Appends the 32-bit words of a constant, leaf by leaf.
     pub fn flatten(&self, constant: Word, words: &mut Vec<u32>) {
-        let definition = self.module.definition(constant);
-        match (definition.class.opcode, &definition.operands[..]) {
-            (Op::ConstantTrue | Op::SpecConstantTrue, _) => words.push(1),
-            (_, [Operand::LiteralBit32(word)]) => words.push(*word),
-            (_, [Operand::LiteralBit64(wide)]) => words.extend([*wide as u32, (wide >> 32) as u32]),
-            (Op::ConstantComposite | Op::SpecConstantComposite, parts) => {
-                parts
-                    .iter()
-                    .for_each(|part| self.flatten(number(part), words));
+        let Some(definition) = self.module.definition(constant) else { return };
+        match definition.op {
+            Op::ConstantTrue | Op::SpecConstantTrue => words.push(1),
+            Op::Constant | Op::SpecConstant => words.extend(definition.operands),
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                definition.operands.iter().for_each(|&part| self.flatten(part, words));
             }
             _ => {
-                let slots = definition
-                    .result_type
-                    .map_or(0, |ty| self.get(ty).value_slots());
+                let slots = definition.result_type.map_or(0, |ty| self.get(ty).value_slots());
                 words.resize(words.len() + slots as usize, 0);
             }
         }
@@ -191,11 +168,11 @@ fn integer(bits: u32, signed: bool) -> Base {
     pair[usize::from(signed)]
 }
 
-fn float(bits: u32, encoding: Option<&Operand>) -> Base {
-    match (bits, encoding) {
-        (_, Some(Operand::FPEncoding(FPEncoding::BFloat16KHR))) => Base::BFloat16,
-        (_, Some(Operand::FPEncoding(FPEncoding::Float8E4M3EXT))) => Base::FloatE4m3,
-        (_, Some(Operand::FPEncoding(FPEncoding::Float8E5M2EXT))) => Base::FloatE5m2,
+fn float(bits: u32, encoding: Option<u32>) -> Base {
+    match (bits, encoding.and_then(FPEncoding::from_u32)) {
+        (_, Some(FPEncoding::BFloat16KHR)) => Base::BFloat16,
+        (_, Some(FPEncoding::Float8E4M3EXT)) => Base::FloatE4m3,
+        (_, Some(FPEncoding::Float8E5M2EXT)) => Base::FloatE5m2,
         (16, _) => Base::Float16,
         (64, _) => Base::Double,
         _ => Base::Float,
@@ -210,9 +187,7 @@ pub(super) fn memory(module: &Module, subject: Subject) -> MemorySet {
         (Decoration::Volatile, Memory::Volatile),
         (Decoration::Restrict, Memory::Restrict),
     ];
-    let present = qualifiers
-        .into_iter()
-        .filter(|&(decoration, _)| module.has(subject, decoration));
+    let present = qualifiers.into_iter().filter(|&(decoration, _)| module.has(subject, decoration));
     present.map(|(_, qualifier)| qualifier).collect()
 }
 
@@ -223,13 +198,9 @@ pub(super) fn varying_qualifiers(module: &Module, subject: Subject) -> VaryingQu
         (Decoration::NoPerspective, Interpolation::NoPerspective),
         (Decoration::PerVertexKHR, Interpolation::PerVertex),
     ];
-    let interpolation = interpolations
-        .into_iter()
-        .find(|&(decoration, _)| has(decoration));
+    let interpolation = interpolations.into_iter().find(|&(decoration, _)| has(decoration));
     VaryingQualifiers {
-        component: module
-            .decoration(subject, Decoration::Component)
-            .unwrap_or(0) as u8,
+        component: module.decoration(subject, Decoration::Component).unwrap_or(0) as u8,
         patch: has(Decoration::Patch),
         per_primitive: has(Decoration::PerPrimitiveEXT),
         per_view: has(Decoration::PerViewNV),

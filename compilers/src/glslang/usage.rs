@@ -9,41 +9,26 @@ use super::types::Types;
 pub(super) fn usage(module: &Module, types: &Types) -> Usage {
     let any = |ops: &[Op]| ops.iter().any(|op| module.ops.contains(op));
     let used_bytes = |class| {
-        let used = module
-            .globals
-            .iter()
-            .filter(|g| g.class == class && module.is_used(g));
+        let used = module.globals.iter().filter(|g| g.class == class && module.is_used(g));
         let sizes = used.map(|global| bytes(&types.get(global.ty)));
         Fact::Known(sizes.fold(0, u32::saturating_add))
     };
     let writes_buffer = module.globals.iter().any(|global| {
-        let buffers = [
-            StorageClass::Uniform,
-            StorageClass::StorageBuffer,
-            StorageClass::AtomicCounter,
-        ];
+        let buffers = [StorageClass::Uniform, StorageClass::StorageBuffer, StorageClass::AtomicCounter];
         buffers.contains(&global.class) && module.accesses(global).any(|access| access.writes)
     });
     let writes_memory = writes_buffer || any(&[Op::ImageWrite, Op::ImageTexelPointer]);
     // Stores through buffer references are not followed.
-    let has_references = module
-        .capabilities
-        .contains(&Capability::PhysicalStorageBufferAddresses);
+    let has_references = module.capabilities.contains(&Capability::PhysicalStorageBufferAddresses);
     Usage {
-        discard: Fact::Known(any(&[
-            Op::Kill,
-            Op::TerminateInvocation,
-            Op::DemoteToHelperInvocation,
-        ])),
+        discard: Fact::Known(any(&[Op::Kill, Op::TerminateInvocation, Op::DemoteToHelperInvocation])),
         texture_gather: Fact::Known(any(&[
             Op::ImageGather,
             Op::ImageDrefGather,
             Op::ImageSparseGather,
             Op::ImageSparseDrefGather,
         ])),
-        writes_memory: (writes_memory || !has_references)
-            .then_some(writes_memory)
-            .into(),
+        writes_memory: (writes_memory || !has_references).then_some(writes_memory).into(),
         control_barrier: Fact::Known(any(&[Op::ControlBarrier])),
         memory_barrier: Fact::Known(any(&[Op::MemoryBarrier])),
         end_primitive: Fact::Known(any(&[Op::EndPrimitive, Op::EndStreamPrimitive])),
@@ -59,11 +44,7 @@ fn bytes(ty: &Type) -> u32 {
     match ty {
         Type::Numeric(numeric) => numeric.base.bytes() * u32::from(numeric.rows * numeric.columns),
         Type::Array(array) => bytes(&array.element).saturating_mul(array.length),
-        Type::Struct(body) => body
-            .members
-            .iter()
-            .map(|m| bytes(&m.ty))
-            .fold(0, u32::saturating_add),
+        Type::Struct(body) => body.members.iter().map(|m| bytes(&m.ty)).fold(0, u32::saturating_add),
         _ => 0,
     }
 }

@@ -57,18 +57,13 @@ pub(super) fn directives(text: &str) -> impl Iterator<Item = Directive<'_>> {
         loop {
             let found = at + memchr2(b'#', b'/', &bytes[at..])?;
             let line = memrchr(b'\n', &bytes[at..found]).map(|offset| at + offset);
-            blank = (blank || line.is_some())
-                && bytes[line.unwrap_or(at)..found].trim_ascii().is_empty();
+            blank = (blank || line.is_some()) && bytes[line.unwrap_or(at)..found].trim_ascii().is_empty();
             if let Some(end) = comment_end(bytes, found) {
                 at = end;
             } else if bytes[found] == b'#' && blank {
                 at = directive_end(bytes, found);
                 let (name, rest) = split_word(skip_blank(&text[found + 1..at]));
-                return Some(Directive {
-                    span: found..at,
-                    name,
-                    rest: skip_blank(rest),
-                });
+                return Some(Directive { span: found..at, name, rest: skip_blank(rest) });
             } else {
                 (at, blank) = (found + 1, false);
             }

@@ -18,10 +18,7 @@ pub const MAX_INCLUDE_DEPTH: usize = 64;
 pub const MAX_EXPANDED_BYTES: usize = 64 << 20;
 
 /// Extensions that only ask for `#include`, and that a driver may lack.
-const INCLUDE_EXTENSIONS: [&str; 2] = [
-    "GL_GOOGLE_include_directive",
-    "GL_ARB_shading_language_include",
-];
+const INCLUDE_EXTENSIONS: [&str; 2] = ["GL_GOOGLE_include_directive", "GL_ARB_shading_language_include"];
 
 /// How `#line` names a file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -201,8 +198,7 @@ impl<'a> Expansion<'a> {
                 self.text.extend(own.matches('\n'));
             } else {
                 self.text += own;
-                let guard = self.guarded[index]
-                    && (position == 0 || position + 1 == scanned.directives.len());
+                let guard = self.guarded[index] && (position == 0 || position + 1 == scanned.directives.len());
                 if !guard && self.track_condition(directive.name) && shifted {
                     self.mark(index, line);
                 }
@@ -234,9 +230,7 @@ impl<'a> Expansion<'a> {
             "endif" => self.branches.pop(),
             _ => None,
         };
-        start
-            .inspect(|&start| self.pasted.truncate(start))
-            .is_some()
+        start.inspect(|&start| self.pasted.truncate(start)).is_some()
     }
 
     fn include(&mut self, from: usize, line: u32, included: &Included) -> Result<(), CompileError> {

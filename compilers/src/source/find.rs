@@ -90,12 +90,7 @@ impl ShaderFile {
             return None;
         }
         stem.set_extension("");
-        Some(Self {
-            path,
-            stem,
-            extension,
-            stage,
-        })
+        Some(Self { path, stem, extension, stage })
     }
 
     pub fn name(&self) -> PathBuf {
@@ -144,24 +139,15 @@ fn search(path: &Path, grouping: Grouping) -> Result<Root, FindError> {
         return Ok(Root { folder, files });
     }
     let name = path.file_name().unwrap_or_default();
-    let file = ShaderFile::new(path.into(), name.into())
-        .ok_or_else(|| FindError::UnknownStage(path.into()))?;
+    let file = ShaderFile::new(path.into(), name.into()).ok_or_else(|| FindError::UnknownStage(path.into()))?;
     if !takes(&file) {
         return Err(FindError::NotSeparate(path.into()));
     }
-    Ok(Root {
-        folder: fs::canonicalize(path.with_file_name(".")).map_err(unreadable(path))?,
-        files: vec![file],
-    })
+    Ok(Root { folder: fs::canonicalize(path.with_file_name(".")).map_err(unreadable(path))?, files: vec![file] })
 }
 
 /// `inside` holds the real paths of the folders being searched, so that a link cannot loop.
-fn walk(
-    folder: &Path,
-    below: &Path,
-    inside: &mut Vec<PathBuf>,
-    files: &mut Vec<ShaderFile>,
-) -> Result<(), FindError> {
+fn walk(folder: &Path, below: &Path, inside: &mut Vec<PathBuf>, files: &mut Vec<ShaderFile>) -> Result<(), FindError> {
     for entry in fs::read_dir(folder).map_err(unreadable(folder))? {
         let entry = entry.map_err(unreadable(folder))?;
         let name = entry.file_name();
@@ -223,14 +209,7 @@ fn group(files: Vec<ShaderFile>, grouping: Grouping) -> Vec<Found> {
         let links = grouping == Grouping::Linked && file.stage.is_some();
         match programs.last_mut() {
             Some(last) if links && belongs(&file, &last.files) => last.files.push(file),
-            _ => programs.push(Found {
-                name: if links {
-                    file.stem.clone()
-                } else {
-                    file.name()
-                },
-                files: vec![file],
-            }),
+            _ => programs.push(Found { name: if links { file.stem.clone() } else { file.name() }, files: vec![file] }),
         }
     }
     for program in &mut programs {
@@ -244,8 +223,8 @@ fn group(files: Vec<ShaderFile>, grouping: Grouping) -> Vec<Found> {
 /// `SKY.VERT` joins `sky.frag`, but `Sky.vert` and `sky.vert` are different programs.
 fn belongs(file: &ShaderFile, program: &[ShaderFile]) -> bool {
     program.iter().all(|other| {
-        let alike = other.stem.parent() == file.stem.parent()
-            && other.stem.as_os_str().eq_ignore_ascii_case(&file.stem);
+        let alike =
+            other.stem.parent() == file.stem.parent() && other.stem.as_os_str().eq_ignore_ascii_case(&file.stem);
         other.stage.is_some() && (other.stem == file.stem || alike && other.stage != file.stage)
     })
 }

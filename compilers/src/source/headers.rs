@@ -28,10 +28,7 @@ pub(super) struct Headers {
 
 impl Headers {
     pub fn new(search: Vec<PathBuf>) -> Self {
-        Self {
-            search,
-            ..Self::default()
-        }
+        Self { search, ..Self::default() }
     }
 
     /// Resolves the includes of `files`, and appends every file that they can reach.
@@ -50,10 +47,7 @@ impl Headers {
             for Included { name, file } in &mut includes {
                 let Ok(index) = file else { continue };
                 *index = *renumbered.entry(*index).or_insert_with(|| {
-                    files.push(File {
-                        name: name.clone(),
-                        ..self.files[*index].clone()
-                    });
+                    files.push(File { name: name.clone(), ..self.files[*index].clone() });
                     files.len() - 1
                 });
             }
@@ -64,10 +58,7 @@ impl Headers {
 
     fn resolve_all(&mut self, file: &File) -> Vec<Included> {
         includes(&file.text.body)
-            .map(|include| Included {
-                name: include.name.into(),
-                file: self.resolve(file.path(), include),
-            })
+            .map(|include| Included { name: include.name.into(), file: self.resolve(file.path(), include) })
             .collect()
     }
 
@@ -88,18 +79,13 @@ impl Headers {
         if let Some(known) = self.by_candidate.get(candidate.as_os_str()) {
             return known.clone();
         }
-        let found = candidate
-            .is_file()
-            .then(|| self.load(&candidate).map_err(|error| error.to_string()));
+        let found = candidate.is_file().then(|| self.load(&candidate).map_err(|error| error.to_string()));
         self.by_candidate.insert(candidate.into(), found.clone());
         found
     }
 
     fn load(&mut self, path: &Path) -> io::Result<usize> {
-        let (folder, name) = (
-            path.with_file_name("."),
-            path.file_name().unwrap_or_default(),
-        );
+        let (folder, name) = (path.with_file_name("."), path.file_name().unwrap_or_default());
         let status = fs::metadata(&folder)?;
         let identity = (status.dev(), status.ino(), name.to_owned());
         if let Some(&index) = self.by_identity.get(&identity) {

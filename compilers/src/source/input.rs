@@ -58,23 +58,13 @@ impl Text {
     }
 
     pub fn section(body: String, first_line: u32, version: Option<String>) -> Self {
-        Self {
-            digest: blake3::hash(body.as_bytes()).into(),
-            body,
-            first_line,
-            version,
-        }
+        Self { digest: blake3::hash(body.as_bytes()).into(), body, first_line, version }
     }
 }
 
 impl File {
     pub fn new(name: Arc<str>, path: Option<&Path>, text: Text) -> Self {
-        Self {
-            name,
-            path: path.map(Arc::from),
-            text: Arc::new(text),
-            includes: Vec::new(),
-        }
+        Self { name, path: path.map(Arc::from), text: Arc::new(text), includes: Vec::new() }
     }
 
     pub fn path(&self) -> &Path {
@@ -94,20 +84,14 @@ impl Input {
             file.includes = refused.collect();
             file
         });
-        Self {
-            stages: units.iter().map(|&(stage, _)| stage).collect(),
-            files: files.collect(),
-            ..Self::default()
-        }
+        Self { stages: units.iter().map(|&(stage, _)| stage).collect(), files: files.collect(), ..Self::default() }
     }
 
     /// The program's key under one compiler. It covers no path, and expands nothing.
     pub fn key(&self, keyer: &Keyer) -> Key {
         let mut key = keyer.builder("sources");
         key.list(self.stages.iter(), |key, &stage| key.number(stage as u8));
-        key.list(self.defines.iter(), |key, (name, value)| {
-            key.bytes(name).bytes(value)
-        });
+        key.list(self.defines.iter(), |key, (name, value)| key.bytes(name).bytes(value));
         key.list(self.files.iter(), |key, File { text, includes, .. }| {
             key.bytes(text.digest).number(text.first_line);
             key.optional(text.version.as_ref());

@@ -1,6 +1,6 @@
 //! Puts file paths into a compiler's log.
 
-use super::input::Input;
+use super::input::{File, Input};
 
 impl Input {
     /// Rewrites the places in a log as `path:line:`, the form that editors follow.
@@ -17,7 +17,11 @@ impl Input {
             .find_map(|(prefix, severity)| Some((severity, line.strip_prefix(prefix)?)))
             .unwrap_or(("", line));
         match self.place(rest) {
-            Some((place, message)) => format!("{place}: {severity}{message}"),
+            Some((place, message)) => {
+                // A failed include reaches the compiler as an `#error`, which the user did not write.
+                let message = message.replace("'#error' : cannot include", "cannot include");
+                format!("{place}: {severity}{message}")
+            }
             None => format!("{severity}{rest}"),
         }
     }
@@ -32,11 +36,25 @@ impl Input {
         });
         let (file, numbers) = named.or_else(|| {
             let (source, numbers) = place.split_once([':', '('])?;
-            let index = source.parse::<usize>().ok()?.checked_sub(1)?;
-            Some((self.files.get(index)?, numbers))
+            let file = match source.parse::<usize>().ok()? {
+                0 => self.only_file_with(numbers.split(['(', ')']).next()?.parse().ok()?, message),
+                marker => self.files.get(marker - 1),
+            };
+            Some((file?, numbers))
         })?;
         let numbers = numbers.trim_end_matches(')').replace('(', ":");
         let numeric = numbers.split(':').all(|n| n.parse::<u32>().is_ok());
         numeric.then(|| (format!("{}:{numbers}", file.path().display()), message))
+    }
+
+    /// Mesa reports some errors in source 0, whatever the markers say. This finds the file if only one has such a
+    /// line, with the name on it that the message quotes.
+    fn only_file_with(&self, line: u32, message: &str) -> Option<&File> {
+        let quoted = message.split(['`', '\'']).nth(1).unwrap_or("");
+        let mut candidates = self.files.iter().filter(|File { text, .. }| {
+            let position = line.checked_sub(text.first_line);
+            position.and_then(|position| text.body.lines().nth(position as usize)).is_some_and(|l| l.contains(quoted))
+        });
+        candidates.next().filter(|_| candidates.next().is_none())
     }
 }

@@ -25,35 +25,21 @@ pub struct Reader {
 
 impl Reader {
     /// A reader that searches `include_dirs` in order, after the including file's own folder.
-    pub fn new(
-        include_dirs: Vec<PathBuf>,
-        defines: BTreeMap<String, String>,
-        state: ApiState,
-    ) -> Self {
-        Self {
-            headers: Mutex::new(Headers::new(include_dirs)),
-            defines: Arc::new(defines),
-            state,
-        }
+    pub fn new(include_dirs: Vec<PathBuf>, defines: BTreeMap<String, String>, state: ApiState) -> Self {
+        Self { headers: Mutex::new(Headers::new(include_dirs)), defines: Arc::new(defines), state }
     }
 
     /// Reads a program and all that it could include.
     ///
     /// A missing include is no error yet, because a condition may leave it out.
     pub fn read(&self, found: &Found) -> Result<Input, ReadError> {
-        let mut input = Input {
-            state: self.state.clone(),
-            defines: self.defines.clone(),
-            ..Input::default()
-        };
+        let mut input = Input { state: self.state.clone(), defines: self.defines.clone(), ..Input::default() };
         for file in &found.files {
             let body = read_text(&file.path)?;
             let name: Arc<str> = file.name().to_string_lossy().into();
             let mut add = |stage, text| {
                 input.stages.push(stage);
-                input
-                    .files
-                    .push(File::new(name.clone(), Some(&file.path), text));
+                input.files.push(File::new(name.clone(), Some(&file.path), text));
             };
             if let Some(stage) = file.stage {
                 add(stage, Text::new(body));
@@ -64,10 +50,7 @@ impl Reader {
             input.state.separable |= test.is_separable();
         }
         if input.stages.is_empty() {
-            return Err(ReadError {
-                path: found.path().into(),
-                cause: Cause::NoShaders,
-            });
+            return Err(ReadError { path: found.path().into(), cause: Cause::NoShaders });
         }
         let has_includes = |file: &File| includes(&file.text.body).next().is_some();
         if input.files.iter().any(has_includes) {

@@ -37,11 +37,7 @@ impl<'a> ShaderTest<'a> {
             at += line.len();
             if let Some(title) = title(line) {
                 body_start = at;
-                sections.push(Section {
-                    title,
-                    first_line: number + 1,
-                    body: "",
-                });
+                sections.push(Section { title, first_line: number + 1, body: "" });
             } else if let Some(section) = sections.last_mut() {
                 section.body = &text[body_start..at];
             }
@@ -56,13 +52,11 @@ impl<'a> ShaderTest<'a> {
 
     /// Whether `[test]` says that the link must fail.
     pub fn expects_link_error(&self) -> bool {
-        self.lines("test")
-            .any(|line| line.starts_with("link error"))
+        self.lines("test").any(|line| line.starts_with("link error"))
     }
 
     pub(super) fn is_separable(&self) -> bool {
-        self.requirements()
-            .any(|line| line.split_whitespace().eq(["SSO", "ENABLED"]))
+        self.requirements().any(|line| line.split_whitespace().eq(["SSO", "ENABLED"]))
     }
 
     /// The GLSL sections. One with no `#version` takes it from `[require]`.
@@ -75,10 +69,7 @@ impl<'a> ShaderTest<'a> {
             };
             let versioned = directives(body).any(|directive| directive.name == "version");
             let version = required.clone().filter(|_| !versioned);
-            Some((
-                stage,
-                Text::section(body.into(), section.first_line, version),
-            ))
+            Some((stage, Text::section(body.into(), section.first_line, version)))
         })
     }
 

@@ -33,18 +33,13 @@ pub(super) enum Cause {
 pub fn read_text(path: &Path) -> Result<String, ReadError> {
     read_bytes(path)
         .map(|bytes| tidy(String::from_utf8_lossy(&bytes).into_owned()))
-        .map_err(|cause| ReadError {
-            path: path.into(),
-            cause,
-        })
+        .map_err(|cause| ReadError { path: path.into(), cause })
 }
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>, Cause> {
     // Most shaders fit, which saves asking for the length.
     let mut bytes = Vec::with_capacity(32 << 10);
-    fs::File::open(path)?
-        .take(MAX_SOURCE_BYTES + 1)
-        .read_to_end(&mut bytes)?;
+    fs::File::open(path)?.take(MAX_SOURCE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_SOURCE_BYTES {
         return Err(Cause::TooLarge);
     }
