@@ -1,16 +1,64 @@
 //! `compile`: shaders in, cached programs out.
 
+mod args;
+mod backend;
+mod batch;
+mod confine;
+mod depfile;
+mod explain;
+mod outputs;
+mod parallel;
+mod protocol;
+mod report;
+mod supervisor;
+mod worker;
+
+use std::time::Instant;
+
+use shadercache_compilers::source;
+
+pub use args::Args;
+pub use worker::worker;
+
 use crate::context::Context;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Status, Usage};
+use crate::terminal::{self, Text, WARNING};
+use batch::Batch;
+use report::Report;
 
-/// Compile shaders, or load them from the cache
-#[derive(clap::Args)]
-pub struct Args {}
+pub fn run(context: &Context, args: Args) -> Outcome {
+    let start = Instant::now();
+    args.check()?;
+    let programs = source::find(&args.paths, args.target.grouping()).map_err(|error| Usage(error.to_string()))?;
+    if programs.is_empty() {
+        warn("no shader files were found; their names end in .vert, .frag and so on");
+    }
+    if args.output.is_some() {
+        outputs::check_distinct(&programs)?;
+    }
 
-pub fn run(_context: &Context, _args: Args) -> Outcome {
-    anyhow::bail!("`compile` is not written yet")
+    let store =
+        shadercache_core::Store::open(&shadercache_core::Options { dir: context.dir.clone(), ..Default::default() });
+    let batch = Batch::new(&args, &store)?;
+    let report = Report::new(batch.run(&programs));
+    if let Some(dropped) = batch.dropped.get() {
+        let why = store.off().map_or(dropped.to_string(), |off| off.to_string());
+        warn(&format!("not everything was cached: {why}"));
+    }
+    // After a failure the old rules must stay, or Make would take a stale output for current.
+    if let (Some(path), 0) = (&args.depfile, report.failed) {
+        let rules = report.results.iter().filter_map(|result| result.rule.as_ref());
+        outputs::write_if_changed(path, &depfile::render(rules)?)?;
+    }
+
+    if context.json {
+        terminal::print_json(&report)?;
+    } else {
+        report.print(start.elapsed())?;
+    }
+    Ok(Status::failed_if(report.failed > 0))
 }
 
-pub fn worker() -> Outcome {
-    anyhow::bail!("`compile` is not written yet")
+fn warn(message: &str) {
+    anstream::eprintln!("{WARNING}warning:{WARNING:#} {}", Text::new(message));
 }

@@ -1,0 +1,54 @@
+//! Dependencies in the syntax that Make, Ninja and CMake share.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+
+/// The files that one program's outputs were made from.
+pub struct Rule {
+    pub outputs: Vec<PathBuf>,
+    pub sources: Vec<PathBuf>,
+}
+
+pub fn render<'a>(rules: impl Iterator<Item = &'a Rule>) -> anyhow::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    let mut sources = BTreeSet::new();
+    for rule in rules {
+        text.extend(list(&rule.outputs)?);
+        text.extend(b": ");
+        text.extend(list(&rule.sources)?);
+        text.push(b'\n');
+        sources.extend(&rule.sources);
+    }
+    // An empty rule lets Make go on when a file has been deleted.
+    for source in sources {
+        text.extend(escape(source)?);
+        text.extend(b":\n");
+    }
+    Ok(text)
+}
+
+fn list(paths: &[PathBuf]) -> anyhow::Result<Vec<u8>> {
+    let escaped: Result<Vec<_>, _> = paths.iter().map(|path| escape(path)).collect();
+    Ok(escaped?.join(&b' '))
+}
+
+fn escape(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    for &byte in path.as_os_str().as_encoded_bytes() {
+        // Make would take what follows these for a recipe or a variable, and they have no escape.
+        ensure!(
+            !byte.is_ascii_control() && !b";=|\\".contains(&byte),
+            "a depfile cannot name {path:?}, because of its {:?}",
+            byte as char
+        );
+        match byte {
+            b' ' | b'#' | b':' => text.push(b'\\'),
+            b'$' => text.push(b'$'),
+            _ => {}
+        }
+        text.push(byte);
+    }
+    Ok(text)
+}

@@ -1,0 +1,60 @@
+//! What the command and a worker say to each other.
+//!
+//! They talk over a socket, which is the worker's standard input. So nothing that a compiler
+//! prints can get between them.
+
+use std::io::{self, BufReader, Write};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use bincode::config::{self, Config};
+use bincode::error::DecodeError;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use shadercache_metadata::Key;
+
+use super::args::Target;
+
+const MAX_MESSAGE_BYTES: usize = 1 << 30;
+
+/// The first message. Each later one is an `Input`, and is answered with a [`Reply`].
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Setup {
+    pub target: Target,
+    pub debug_info: bool,
+}
+
+/// The program, or the log that says why there is none.
+pub type Reply = Result<Compiled, String>;
+
+#[derive(Serialize, Deserialize)]
+pub struct Compiled {
+    /// The key under the compiler that really ran.
+    pub key: Key,
+    pub encoded: Vec<u8>,
+    pub took: Duration,
+}
+
+pub struct Channel(BufReader<UnixStream>);
+
+impl Channel {
+    pub fn new(socket: UnixStream) -> Self {
+        Self(BufReader::new(socket))
+    }
+
+    pub fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+        let bytes = bincode::serde::encode_to_vec(message, format()).map_err(io::Error::other)?;
+        self.0.get_mut().write_all(&bytes)
+    }
+
+    pub fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
+        bincode::serde::decode_from_std_read(&mut self.0, format()).map_err(|error| match error {
+            DecodeError::Io { inner, .. } => inner,
+            other => io::Error::other(other),
+        })
+    }
+}
+
+fn format() -> impl Config {
+    config::standard().with_limit::<MAX_MESSAGE_BYTES>()
+}

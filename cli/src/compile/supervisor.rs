@@ -1,0 +1,95 @@
+//! Starts a worker process when one is needed, and replaces one that is lost.
+
+use std::io::{self, ErrorKind};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use shadercache_compilers::driver::WORKER_ENVIRONMENT;
+use shadercache_compilers::source::Input;
+
+use super::args::Target;
+use super::protocol::{Channel, Reply, Setup};
+use super::worker::MAX_GLSLANG_BYTES;
+
+#[derive(Default)]
+pub struct Supervisor {
+    worker: Option<Worker>,
+}
+
+impl Supervisor {
+    pub fn compile(&mut self, setup: Setup, timeout: Duration, input: &Input) -> Reply {
+        let seasoned = self.worker.is_some();
+        let mut worker = match self.worker.take() {
+            Some(worker) => worker,
+            None => Worker::start(setup, timeout)
+                .map_err(|error| format!("ERROR: the compiler cannot be started: {error}"))?,
+        };
+        match worker.ask(input) {
+            Ok(reply) => {
+                self.worker = Some(worker);
+                reply
+            }
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                Err(format!("ERROR: the compiler did not finish in {} s; --timeout allows more", timeout.as_secs()))
+            }
+            // An earlier program may have done the damage.
+            Err(_) if seasoned => {
+                drop(worker);
+                self.compile(setup, timeout, input)
+            }
+            Err(_) => Err(worker.obituary(setup.target)),
+        }
+    }
+}
+
+struct Worker {
+    process: Child,
+    channel: Channel,
+}
+
+impl Worker {
+    fn start(setup: Setup, timeout: Duration) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_read_timeout(Some(timeout))?;
+        ours.set_write_timeout(Some(timeout))?;
+        // This very build, even if an update has replaced the file.
+        let process = Command::new("/proc/self/exe")
+            .arg0("shadercache")
+            .arg("compile-worker")
+            .envs(WORKER_ENVIRONMENT)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let mut worker = Self { process, channel: Channel::new(ours) };
+        worker.channel.send(&setup)?;
+        Ok(worker)
+    }
+
+    fn ask(&mut self, input: &Input) -> io::Result<Reply> {
+        self.channel.send(input)?;
+        self.channel.receive()
+    }
+
+    fn obituary(mut self, target: Target) -> String {
+        // A process that is already ending keeps its own status.
+        let status = self.process.kill().and_then(|()| self.process.wait());
+        let how = status.map_or_else(|error| error.to_string(), |status| status.to_string());
+        let limit = match target {
+            Target::Spirv(_) => format!(" (its limit is {} GiB)", MAX_GLSLANG_BYTES >> 30),
+            Target::Driver => String::new(),
+        };
+        format!("ERROR: the compiler crashed or ran out of memory{limit}: {how}")
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // It holds nothing worth an orderly end, and both calls fail only if it is gone.
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}

@@ -1,0 +1,59 @@
+//! The hidden command that runs a compiler, which may crash, hang or print.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::thread;
+use std::time::Instant;
+
+use anyhow::{Context, anyhow};
+use shadercache_compilers::driver::SystemDriver;
+use shadercache_compilers::glslang::Glslang;
+use shadercache_compilers::source::Input;
+use shadercache_core::programs::Compiler;
+
+use super::args::Target;
+use super::confine;
+use super::protocol::{Channel, Compiled, Reply, Setup};
+use crate::outcome::{Outcome, Status};
+
+/// Compilers recurse as deep as an expression is long.
+const STACK_BYTES: usize = 64 << 20;
+
+/// glslang's heap. A driver gets no limit, because its GPU mappings would count.
+pub const MAX_GLSLANG_BYTES: u64 = 4 << 30;
+
+pub fn worker() -> Outcome {
+    confine::die_with_parent();
+    let socket = io::stdin().as_fd().try_clone_to_owned()?;
+    let mut channel = Channel::new(socket.into());
+    let Setup { target, debug_info } = channel.receive().context("only `compile` starts this")?;
+    let compiler = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || match target {
+        Target::Spirv(target) => {
+            confine::limit_memory(MAX_GLSLANG_BYTES);
+            let glslang = Glslang::new(target, debug_info);
+            serve(channel, |input| compile(&glslang, input))
+        }
+        Target::Driver => match SystemDriver::open() {
+            Ok(driver) => serve(channel, |input| compile(&driver, input)),
+            Err(missing) => serve(channel, |_| Err(format!("ERROR: {missing}"))),
+        },
+    })?;
+    compiler.join().map_err(|_| anyhow!("the compiler panicked"))??;
+    Ok(Status::Done)
+}
+
+/// Answers until the command hangs up.
+fn serve(mut channel: Channel, answer: impl Fn(&Input) -> Reply) -> io::Result<()> {
+    while let Ok(input) = channel.receive() {
+        channel.send(&answer(&input))?;
+    }
+    Ok(())
+}
+
+fn compile(compiler: &impl Compiler<Input = Input>, input: &Input) -> Reply {
+    let start = Instant::now();
+    let (program, _) = compiler.compile(input).map_err(|error| error.log)?;
+    let (key, took) = (compiler.key(input), start.elapsed());
+    let encoded = program.encode(&key).map_err(|invalid| format!("ERROR: {invalid}"))?;
+    Ok(Compiled { key, encoded, took })
+}
