@@ -1,0 +1,13 @@
+//! The operator's commands, through the real binary.
+
+mod help;
+mod inspect;
+mod list;
+mod machine;
+mod mesa;
+mod packs;
+mod prune;
+#[cfg(feature = "share")]
+mod s3;
+#[cfg(feature = "share")]
+mod share;
