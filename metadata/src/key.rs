@@ -9,6 +9,8 @@ use sha1::Digest;
 
 use crate::{Bindings, FORMAT_VERSION, Stage, XfbMode};
 
+const BLAKE3_CHUNK: usize = 1024;
+
 /// A key of 1 to 32 bytes. It prints, and goes to JSON, as hex.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
@@ -190,11 +192,6 @@ impl Keyer {
         key.list(xfb_varyings.iter(), KeyBuilder::bytes).number(*xfb_mode as u8).number(*separable).finish()
     }
 
-    /// The key of something built from a program and the driver's own `state`, such as a draw-time variant.
-    pub fn variant(&self, program: &Key, state: &[u8]) -> Key {
-        self.builder("variant").bytes(program.as_bytes()).bytes(state).finish()
-    }
-
     /// Starts any other key of this driver. Keys of different `purpose` never meet.
     pub fn builder(&self, purpose: &str) -> KeyBuilder {
         let mut key = KeyBuilder::new(self.hash, purpose);
@@ -233,7 +230,12 @@ impl KeyBuilder {
     /// Adds bytes or text, after their length.
     pub fn bytes(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
         let bytes = bytes.as_ref();
-        self.number(bytes.len() as u64).update(bytes)
+        self.number(bytes.len() as u64);
+        // BLAKE3 hashes chunks side by side only where they are aligned, so a long field is hashed on its own.
+        if bytes.len() > BLAKE3_CHUNK && matches!(self.0, Hasher::Blake3(_)) {
+            return self.update(blake3::hash(bytes).as_bytes());
+        }
+        self.update(bytes)
     }
 
     /// Adds bytes that may be absent, which differs from empty.

@@ -2,7 +2,8 @@
 
 /// Levels of arrays and structs in one type.
 pub const MAX_TYPE_DEPTH: usize = 64;
-/// Type nodes in one program, counting a struct's members again at each use.
+/// Arrays, structs and members in one program's types, counted again at each use, and once more for every 32
+/// bytes of a name.
 pub const MAX_TYPE_NODES: usize = 1 << 22;
 /// Records that unrolling structs and arrays may give in one link.
 pub const MAX_RECORDS: usize = 1 << 18;

@@ -1,5 +1,7 @@
 //! The rules that a program's records keep among themselves, so that later code can index freely.
 
+use std::collections::BTreeSet;
+
 use crate::limits::{MAX_TYPE_NODES, MAX_UNITS, MAX_VALUE_SLOTS, MAX_XFB_BUFFERS};
 use crate::*;
 
@@ -111,7 +113,7 @@ impl<'a> Validator<'a> {
         let uses = |block: &Block| block.stages.contains(stage);
         require(used.iter().all(|id| id.index() < blocks.len()), "a block index is out of range")?;
         let agree = used.iter().all(|id| uses(&blocks[id.index()]))
-            && used.is_sorted_by(|a, b| a < b)
+            && (used.is_sorted_by(|a, b| a < b) || used.iter().collect::<BTreeSet<_>>().len() == used.len())
             && used.len() == blocks.iter().filter(|block| uses(block)).count();
         require(agree, "its blocks disagree with the blocks' stage masks")
     }

@@ -3,7 +3,7 @@
 mod types;
 mod wire;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -109,9 +109,8 @@ impl Program {
         if !decoder.text.is_empty() {
             return Err(ErrorKind::TrailingBytes.at(text_end - decoder.text.len()).into());
         }
-        program.validate()?;
-        // Only now is the cost of hashing the structs known to be bounded.
         decoder.check_structs_are_distinct()?;
+        program.validate()?;
         Ok(program)
     }
 }
@@ -189,16 +188,5 @@ impl<'a> Decoder<'a> {
         };
         self.text = rest;
         Ok(text)
-    }
-
-    fn check_structs_are_distinct(&self) -> Taken {
-        if self.structs.len() < 2 {
-            return Ok(());
-        }
-        let mut seen = HashSet::with_capacity(self.structs.len());
-        match self.structs.iter().find(|defined| !seen.insert(&defined.body)) {
-            Some(repeat) => Err(ErrorKind::NotCanonical.at(repeat.offset)),
-            None => Ok(()),
-        }
     }
 }

@@ -1,12 +1,14 @@
 //! How types are stored: the common ones in a byte, and each distinct struct once.
 
+use std::collections::HashSet;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use shadercache_blob::ErrorKind;
 
 use super::{Decoder, Encoder, Taken, Wire};
 use crate::limits::MAX_TYPE_DEPTH;
-use crate::{Base, Numeric, Struct, Type};
+use crate::{Base, Member, Numeric, Struct, Type};
 
 const VOID: u8 = 0;
 const NUMERIC: u8 = 1;
@@ -74,8 +76,8 @@ impl Wire for Type {
 
 /// A struct that later types can refer to.
 pub(super) struct DefinedStruct {
-    pub body: Arc<Struct>,
-    pub offset: usize,
+    body: Arc<Struct>,
+    offset: usize,
     /// Its levels of nesting, itself included.
     height: usize,
 }
@@ -111,7 +113,36 @@ impl Wire for Arc<Struct> {
     }
 }
 
+/// A struct whose inner structs are known to be distinct, so that it hashes them by address. Hashing their
+/// contents could take time exponential in the size of the blob.
+#[derive(PartialEq, Eq)]
+struct Shallow<'a>(&'a Struct);
+
+impl Hash for Shallow<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Struct { name, members, block, packing, row_major, alignment } = self.0;
+        (name, block, packing, row_major, alignment).hash(state);
+        for member in members {
+            member.ty.dimensions().for_each(|array| (array.length, array.stride).hash(state));
+            member.ty.as_struct().map(Arc::as_ptr).hash(state);
+            let ty = if member.ty.as_struct().is_some() { Type::Void } else { member.ty.innermost().clone() };
+            Member { ty, ..member.clone() }.hash(state);
+        }
+    }
+}
+
 impl Decoder<'_> {
+    pub(super) fn check_structs_are_distinct(&self) -> Taken {
+        if self.structs.len() < 2 {
+            return Ok(());
+        }
+        let mut seen = HashSet::with_capacity(self.structs.len());
+        match self.structs.iter().find(|defined| !seen.insert(Shallow(&defined.body))) {
+            Some(repeat) => Err(ErrorKind::NotCanonical.at(repeat.offset)),
+            None => Ok(()),
+        }
+    }
+
     fn long_type(&mut self, tag: u8) -> Taken<Type> {
         let start = self.records.position() - 1;
         Ok(match tag {

@@ -49,6 +49,9 @@ pub(super) fn parts(units: &[&Unit], direction: Direction, state: &ApiState, bud
             None => parts.push(part),
         }
     }
+    if let Some(part) = parts.iter().find(|part| part.qualifiers.component > 3) {
+        refuse!(Layout, part.name, "starts at component {}, but a location has only 4", part.qualifiers.component);
+    }
     Ok(parts)
 }
 

@@ -143,13 +143,12 @@ impl Type {
 
     /// Whether it is well formed, at most [`MAX_TYPE_DEPTH`] deep, and within `budget` nodes, which it spends.
     pub(crate) fn is_sound(&self, depth: usize, budget: &mut usize) -> bool {
-        let Some(left) = budget.checked_sub(1) else {
-            return false;
-        };
-        *budget = left;
         match self {
-            Self::Array(array) => depth < MAX_TYPE_DEPTH && array.element.is_sound(depth + 1, budget),
+            Self::Array(array) => {
+                spend(budget, "") && depth < MAX_TYPE_DEPTH && array.element.is_sound(depth + 1, budget)
+            }
             Self::Struct(body) => body.is_sound(depth, budget),
+            Self::Subroutine(name) => spend(budget, name),
             basic => basic.is_sound_basic(),
         }
     }
@@ -168,8 +167,15 @@ impl Type {
 impl Struct {
     /// As [`Type::is_sound`].
     pub(crate) fn is_sound(&self, depth: usize, budget: &mut usize) -> bool {
-        depth < MAX_TYPE_DEPTH && self.members.iter().all(|member| member.ty.is_sound(depth + 1, budget))
+        spend(budget, &self.name)
+            && depth < MAX_TYPE_DEPTH
+            && self.members.iter().all(|member| spend(budget, &member.name) && member.ty.is_sound(depth + 1, budget))
     }
+}
+
+/// Takes a node from `budget`, and one more for every 32 bytes of its name.
+fn spend(budget: &mut usize, name: &str) -> bool {
+    budget.checked_sub(1 + name.len() / 32).map(|left| *budget = left).is_some()
 }
 
 impl Numeric {

@@ -119,6 +119,14 @@ fn structs_that_double_at_each_level_are_refused() {
 }
 
 #[test]
+fn a_long_name_counts_at_each_use_of_its_struct() {
+    let named = Type::structure(&"n".repeat(1 << 20), [("x", FLOAT)]);
+    let block = Variable { ty: FLOAT, block: named.as_struct().cloned(), ..Default::default() };
+    let error = Program { inputs: vec![block; 200], ..Default::default() }.validate().unwrap_err();
+    assert!(error.rule.contains("too large"), "{error}");
+}
+
+#[test]
 fn decoding_validates() {
     let dangling_resource = [0x80, 8, 1, 0, 5];
     let error = Program::decode(blob("", &dangling_resource), &key()).unwrap_err();

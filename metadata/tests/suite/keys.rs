@@ -75,11 +75,11 @@ fn the_order_of_stages_does_not_matter() {
 }
 
 #[test]
-fn a_shader_key_covers_its_stage_and_a_variant_key_its_state() {
+fn a_shader_key_covers_its_stage_and_any_other_key_its_purpose() {
     let keyer = Keyer::new(&Default::default(), &Default::default(), HashKind::Blake3);
     let shader = keyer.shader(Stage::Vertex, b"a", &[]);
     assert_ne!(shader, keyer.shader(Stage::Fragment, b"a", &[]));
-    assert_ne!(keyer.variant(&shader, b"1"), keyer.variant(&shader, b"2"));
+    assert_ne!(keyer.builder("one").finish(), keyer.builder("another").finish());
 }
 
 /// A key that changes makes every stored program a miss.
@@ -95,6 +95,9 @@ fn keys_are_pinned() {
 fn fields_are_hashed_after_their_lengths() {
     let by_hand = blake3::hash(b"\x01\0\0\0\0\0\0\0p\x02\0\0\0\0\0\0\0ab");
     assert_eq!(KeyBuilder::new(HashKind::Blake3, "p").bytes("ab").finish().as_bytes(), by_hand.as_bytes());
+    let long = [7; 1025];
+    let by_hand = blake3::hash(&[&[0; 8], &1025u64.to_le_bytes(), &blake3::hash(&long).as_bytes()[..]].concat());
+    assert_eq!(KeyBuilder::new(HashKind::Blake3, "").bytes(long).finish().as_bytes(), by_hand.as_bytes());
 }
 
 #[test]

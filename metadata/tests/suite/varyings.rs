@@ -84,3 +84,11 @@ fn resources_are_in_order() {
     let after = [UNIFORM_BLOCK, SHADER_STORAGE_BLOCK, ATOMIC_COUNTER_BUFFER, fragment.subroutine];
     assert_eq!(interfaces, [before, records, after].concat());
 }
+
+/// The fuzzer found that this built a program which validation then refused, without naming the variable.
+#[test]
+fn a_component_past_the_location_is_refused() {
+    let mut output = varying("x", FLOAT);
+    output.qualifiers.component = 4;
+    assert_refused(try_link(&[with_outputs(Stage::Vertex, [output])]), Rule::Layout, "x", "component 4");
+}

@@ -11,7 +11,7 @@ record! {
         samplers: Vec<SamplerSlot>,
         /// Its own binary, such as SPIR-V, where the compiler gives one. Stored at a multiple of 8 bytes.
         binary: Binary,
-        /// The uniform blocks that it uses.
+        /// The uniform blocks that it uses, in the order that its code numbers them.
         uniform_blocks: Vec<Id<Block>>,
         /// The storage blocks that it uses.
         storage_blocks: Vec<Id<Block>>,
