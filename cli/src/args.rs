@@ -16,7 +16,7 @@ const EXAMPLES: &str = "Examples:
   shadercache purge --older-than 30d";
 
 const REFERENCE: &str = "Environment:
-  SHADERCACHE_DIR       The store's folder
+  SHADERCACHE_DIR       The store's folder (default: ~/.cache/shadercache)
   SHADERCACHE_MAX_SIZE  Sets the store's cap, such as 512M or 1.5G
   SHADERCACHE_APP       The application that entries are filed under
   SHADERCACHE_PACKS     Read-only packs, or folders of them, separated by :

@@ -10,7 +10,7 @@ use crate::terminal;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Context {
-    /// The store's folder [default: $SHADERCACHE_DIR, or shadercache in the XDG cache folder]
+    /// The store's folder, instead of SHADERCACHE_DIR
     #[arg(long, global = true, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     pub dir: Option<PathBuf>,
     /// Print one JSON object on stdout

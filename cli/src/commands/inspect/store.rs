@@ -22,7 +22,9 @@ pub fn show(context: &Context) -> Outcome {
         write_warnings(out, &store, &summary)?;
         groups(&summary.apps).draw(out, "Applications")?;
         groups(&summary.drivers).draw(out, "Drivers")?;
-        let ages = Histogram::new("Unused for", bands(&summary.ages), |age| Span(Duration::from_secs(age)).to_string());
+        let ages = Histogram::new("Time since last use", bands(&summary.ages), |age| {
+            Span(Duration::from_secs(age)).to_string()
+        });
         histograms(out, &[Histogram::of_sizes(bands(&summary.sizes)), ages])
     })?;
     Ok(Status::Done)
@@ -97,7 +99,10 @@ fn write_settings(out: &mut dyn Write, store: &Store, summary: &Summary) -> io::
 
 fn write_counters(out: &mut dyn Write, counters: &Counters) -> io::Result<()> {
     let (hits, lookups) = (counters.hits, counters.hits + counters.misses());
-    let rate = format!("{} of {} lookups", percent(hits, lookups), HumanCount(lookups));
+    let rate = match lookups {
+        0 => "no lookups yet".into(),
+        _ => format!("{} of {} lookups", percent(hits, lookups), HumanCount(lookups)),
+    };
     let saved = Span(Duration::from_micros(counters.saved_micros));
     let saved = if counters.saved_micros > 0 { format!(", which saved {saved} of compiling") } else { String::new() };
     field(out, "Hits", format_args!("{} ({rate}){saved}", HumanCount(hits)))?;
