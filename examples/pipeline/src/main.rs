@@ -1,3 +1,51 @@
-//! Keeps a Vulkan pipeline cache in shadercache.
+//! Keeps a Vulkan pipeline cache in shadercache, and runs a compute shader.
+//!
+//! ```sh
+//! shadercache compile --target vulkan1.0 examples/pipeline/square.comp -o target/shaders
+//! cargo run -p shadercache-example-pipeline -- target/shaders/square.comp.spv
+//! ```
 
-fn main() {}
+mod gpu;
+
+use std::error::Error;
+use std::fs::File;
+use std::process::ExitCode;
+
+use shadercache_core::programs::PipelineCache;
+use shadercache_core::{Options, Store};
+
+use gpu::Gpu;
+
+fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> Result<(), Box<dyn Error>> {
+    let path = std::env::args_os().nth(1).ok_or("give the path of square.comp.spv")?;
+    let mut file = File::open(&path).map_err(|error| format!("{}: {error}", path.display()))?;
+    let spirv = ash::util::read_spv(&mut file)?;
+    let gpu = Gpu::open().map_err(|error| format!("no Vulkan driver ({error}); install mesa-vulkan-drivers"))?;
+
+    let store = Store::open(&Options::default());
+    let pipelines = PipelineCache::new(&store, &gpu.name(), &gpu.identity());
+    let (pipeline, blob) = gpu.create_pipeline(&spirv, pipelines.load().as_deref().unwrap_or_default())?;
+    if let Err(why) = pipelines.save(&blob) {
+        eprintln!("the pipeline cache was not saved: {why}");
+    }
+
+    let mut numbers: Vec<u32> = (0..1024).collect();
+    gpu.dispatch(&pipeline, &mut numbers)?;
+    if !numbers.iter().copied().eq((0..1024).map(|n| n * n)) {
+        return Err("the shader gave the wrong squares".into());
+    }
+    let counters = store.counters();
+    println!("{} squared {} numbers", gpu.name(), numbers.len());
+    println!("pipeline cache: {} bytes, hits {}, misses {}", blob.len(), counters.hits, counters.misses());
+    Ok(())
+}

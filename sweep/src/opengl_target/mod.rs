@@ -1,0 +1,6 @@
+//! The opengl target: glslang's metadata agrees with the driver wherever GL fixes the answer.
+
+mod links;
+mod resources;
+
+pub use links::check;
