@@ -100,9 +100,18 @@ impl Comparison<'_> {
             Some("GL ES has no subroutine interfaces, where the metadata gives empty ones")
         } else if is_of_subroutines && self.program.stages.iter().any(renumbered) {
             Some("with `layout(index)`, the driver takes a subroutine's position for its index")
+        } else if interface == gl::ATOMIC_COUNTER_BUFFER && self.repeats_a_counter() {
+            Some("the driver lists an atomic counter once for each stage that declares it")
         } else {
             None
         }
+    }
+
+    fn repeats_a_counter(&self) -> bool {
+        (0..self.live.count(gl::ATOMIC_COUNTER_BUFFER)).any(|index| {
+            let counters = self.live.property(gl::ATOMIC_COUNTER_BUFFER, index, gl::ACTIVE_VARIABLES);
+            counters.numbers().iter().collect::<BTreeSet<_>>().len() < counters.numbers().len()
+        })
     }
 
     /// Where no uniform is active, GL ignores a write to a reserved location and refuses any other.

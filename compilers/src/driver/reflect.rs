@@ -1,5 +1,7 @@
 //! Asks the driver everything that GL can be asked about a linked program.
 
+use std::collections::HashSet;
+
 use shadercache_metadata::link::{ReflectedStage, ReflectedSubroutineUniform, Reflection};
 use shadercache_metadata::*;
 
@@ -148,7 +150,10 @@ impl Entry<'_> {
     }
 
     fn members(&self) -> Option<Vec<Id<Uniform>>> {
-        Some(self.list(gl::NUM_ACTIVE_VARIABLES, gl::ACTIVE_VARIABLES)?.into_iter().map(id).collect())
+        let members = self.list(gl::NUM_ACTIVE_VARIABLES, gl::ACTIVE_VARIABLES)?;
+        // Mesa lists an atomic counter once for each stage that declares it.
+        let mut seen = HashSet::new();
+        Some(members.into_iter().filter(|&member| seen.insert(member)).map(id).collect())
     }
 
     fn name(&self) -> Option<Name> {

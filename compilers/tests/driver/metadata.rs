@@ -123,6 +123,18 @@ fn subroutines_keep_their_indices_types_and_locations() {
     });
 }
 
+/// Mesa lists such a counter twice in its buffer, which once left the whole interface unknown.
+#[test]
+fn a_counter_that_two_stages_share_is_one_record() {
+    let counter = "#version 450\nlayout(binding = 1) uniform atomic_uint seen;";
+    let vertex = format!("{counter} void main() {{ gl_Position = vec4(atomicCounterIncrement(seen)); }}");
+    let fragment = format!("{counter} out uint count; void main() {{ count = atomicCounter(seen); }}");
+    on_both(|| {
+        let program = linked(&vertex_and_fragment(&vertex, &fragment));
+        assert_eq!((program.atomic_buffers[0].counters.len(), program.uniform("seen").unwrap().opaque.len()), (1, 2));
+    });
+}
+
 #[test]
 fn a_source_that_our_parser_gives_up_on_still_links() {
     let nested: String = (1..40).map(|depth| format!("struct S{depth} {{ S{} inner; }};", depth - 1)).collect();
