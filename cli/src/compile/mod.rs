@@ -22,7 +22,7 @@ pub use worker::worker;
 
 use crate::context::Context;
 use crate::outcome::{Outcome, Status, Usage};
-use crate::terminal::{self, Text, WARNING};
+use crate::terminal::warn;
 use batch::Batch;
 use report::Report;
 
@@ -37,8 +37,7 @@ pub fn run(context: &Context, args: Args) -> Outcome {
         outputs::check_distinct(&programs)?;
     }
 
-    let store =
-        shadercache_core::Store::open(&shadercache_core::Options { dir: context.dir.clone(), ..Default::default() });
+    let store = context.store();
     let batch = Batch::new(&args, &store)?;
     let report = Report::new(batch.run(&programs));
     if let Some(dropped) = batch.dropped.get() {
@@ -51,14 +50,6 @@ pub fn run(context: &Context, args: Args) -> Outcome {
         outputs::write_if_changed(path, &depfile::render(rules)?)?;
     }
 
-    if context.json {
-        terminal::print_json(&report)?;
-    } else {
-        report.print(start.elapsed())?;
-    }
+    context.report(&report, |out| report.print(out, start.elapsed()))?;
     Ok(Status::failed_if(report.failed > 0))
-}
-
-fn warn(message: &str) {
-    anstream::eprintln!("{WARNING}warning:{WARNING:#} {}", Text::new(message));
 }

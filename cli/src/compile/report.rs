@@ -8,7 +8,7 @@ use shadercache_compilers::source::Found;
 use shadercache_metadata::Key;
 
 use super::depfile::Rule;
-use crate::terminal::{self, BAD, FAINT, GOOD, Text, WARNING};
+use crate::terminal::{BAD, FAINT, GOOD, Text, WARNING};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -90,8 +90,7 @@ impl Report {
         }
     }
 
-    pub fn print(&self, took: Duration) -> io::Result<()> {
-        let mut out = terminal::stdout();
+    pub fn print(&self, out: &mut dyn Write, took: Duration) -> io::Result<()> {
         for result in self.results.iter().filter(|result| result.status == Status::Failed) {
             writeln!(out, "{BAD}failed{BAD:#} {}", Text::new(&result.name))?;
         }
@@ -106,7 +105,6 @@ impl Report {
             plural(self.hits),
             self.compiled,
             self.failed,
-        )?;
-        out.flush()
+        )
     }
 }

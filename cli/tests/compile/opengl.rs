@@ -105,6 +105,12 @@ fn links_that_gl_refuses_fail_by_name() {
     let vertex = |declarations: &str| format!("#version 450\n{declarations}\nvoid main() {{}}\n");
     for (outputs, inputs, culprit) in [
         ("", "in vec4 v;", "`v`"),
+        (
+            "layout(xfb_offset = 4) out B { float f; double d; }; out vec4 v;",
+            "in vec4 v;",
+            "`B` is not a multiple of 8",
+        ),
+        ("", "uniform B { layout(offset = 16) vec4 u; layout(offset = 16) vec4 v; };", "`u` and `v` overlap"),
         ("out vec3 v;", "in vec4 v;", "Types must match"),
         ("layout(location = 2) uniform vec4 u[2];", "layout(location = 3) uniform vec4 v;", "`v`"),
     ] {
@@ -112,6 +118,23 @@ fn links_that_gl_refuses_fail_by_name() {
         project.write("a.vert", vertex(outputs)).write("a.frag", fragment(inputs, "v"));
         project.compile("opengl .").expect(0, 0, 1).says(culprit);
     }
+}
+
+#[test]
+fn a_compute_shader_needs_a_local_size() {
+    let project = Project::new();
+    project.write("a.comp", "#version 430\nvoid main() {}");
+    project.compile("opengl .").expect(0, 0, 1).says("no local size");
+}
+
+#[test]
+fn a_stage_in_glsl_150_joins_a_later_program() {
+    let project = Project::new();
+    project.write("a.vert", VERTEX).write("a.frag", "#version 150\nout vec4 c;\nvoid main() { c = vec4(V); }");
+    project.compile("opengl .").expect(0, 0, 1).says("a.frag:3: error: 'V'");
+    project.compile("opengl . -D V=1.0 -o out").expect(0, 1, 0);
+    project.validate("out", "opengl4.5", 2);
+    project.compile("opengl a.frag -D V=1.0").expect(0, 0, 1).says("#version 330 or later");
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use super::Target;
 
 /// What is said of GLSL that a driver takes and that has no form in SPIR-V.
-const NEEDS_DRIVER: [&str; 7] = [
+const NEEDS_DRIVER: [&str; 8] = [
+    "compute shaders require",
     "SPIR-V needs",
     "not allowed when generating SPIR-V",
     "when using generating SPIR-V",
@@ -16,24 +17,6 @@ const NEEDS_DRIVER: [&str; 7] = [
 /// glslang logs some errors without counting them, so the log decides.
 pub(super) fn has_errors(log: &str) -> bool {
     log.lines().any(|line| line.starts_with("ERROR:") || line.starts_with("INTERNAL ERROR:"))
-}
-
-/// Refuses a unit whose `#version` has no SPIR-V form. glslang would first spend a long time on
-/// built-in tables that it cannot parse, and print them.
-pub(super) fn check_version(target: Target, text: &str) -> Result<(), String> {
-    let line = text.lines().next().and_then(|line| line.strip_prefix("#version "));
-    let mut words = line.ok_or("SPIR-V needs a #version as the first directive")?.split_whitespace();
-    let version = words.next().and_then(|number| number.parse::<u32>().ok());
-    let (least, needed) = match (version, words.next(), target) {
-        (_, Some("compatibility"), _) => (u32::MAX, "the core profile"),
-        (Some(100), ..) | (_, Some("es"), _) => (310, "#version 310 es or later"),
-        (.., Target::OpenGl) => (330, "#version 330 or later"),
-        _ => (140, "#version 140 or later"),
-    };
-    match version {
-        Some(version) if version < least => Err(format!("SPIR-V needs {needed}")),
-        _ => Ok(()),
-    }
 }
 
 /// A link log without the error that glslang gives for every `patch` array, whose two sides it

@@ -4,6 +4,7 @@
 //! a process of its own, as the command line does.
 
 mod assign;
+mod checks;
 mod declare;
 mod evaluate;
 mod ffi;
@@ -17,6 +18,7 @@ mod patch;
 mod target;
 mod types;
 mod usage;
+mod version;
 
 use std::collections::BTreeMap;
 
@@ -28,7 +30,7 @@ use shadercache_metadata::{
 
 use crate::source::Input;
 use ffi::{Linked, Session, Shader};
-use log::{check_version, explain_failure, has_errors, without_false_mismatches};
+use log::{explain_failure, has_errors, without_false_mismatches};
 use module::Module;
 use outline::Outline;
 pub use target::Target;
@@ -96,8 +98,11 @@ impl Glslang {
                     outline.add(&Shader::new(&session, *stage, text).preprocess());
                 }
             }
-            logged(outline.check_frag_coord(), log)?;
-            stages.push(declare::declare(*stage, self.is_vulkan(), &module, &outline));
+            let declared = declare::declare(*stage, self.is_vulkan(), &module, &outline);
+            if !self.is_vulkan() {
+                logged(checks::check(&declared.unit, &outline), log)?;
+            }
+            stages.push(declared);
         }
         if !self.is_vulkan() {
             let patches = logged(assign::assign(&mut stages, input.state.separable), log)?;
@@ -135,7 +140,8 @@ impl Compiler for Glslang {
                 "ERROR: SPIR-V takes bindings and transform feedback only from layout qualifiers",
             ));
         }
-        let units = if self.debug_info { input.expand_named() } else { input.expand() }?;
+        let mut units = if self.debug_info { input.expand_named() } else { input.expand() }?;
+        version::raise(&mut units);
         let mut log = String::new();
         match self.build(input, &units, &mut log) {
             Some(program) => Ok((Program { info_log: log, ..program }, ())),
@@ -158,7 +164,7 @@ fn generate(
     let mut shaders = Vec::new();
     let mut parsed = true;
     for ((stage, text), number) in units.iter().zip(1..) {
-        if let Err(reason) = check_version(session.target, text) {
+        if let Err(reason) = version::check(session.target, text) {
             *log += &format!("ERROR: {number}:{}: {reason}\n", input.first_line(number - 1));
             continue;
         }

@@ -15,6 +15,10 @@ pub(super) struct Outline {
     booleans: HashMap<String, HashSet<String>>,
     /// For each unit that mentions `gl_FragCoord`, whether it redeclares it.
     frag_coord: HashSet<bool>,
+    /// SPIR-V says 1 where no local size was written.
+    pub has_local_size: bool,
+    /// A block's own `xfb_offset` is only in its members' offsets, rounded up.
+    xfb_offsets: HashMap<String, u32>,
 }
 
 impl Outline {
@@ -24,14 +28,15 @@ impl Outline {
         let mut tokens = code.flat_map(tokens);
         // The names in the current declaration, outside all brackets.
         let mut names = Vec::new();
-        let (mut has_binding, mut initializing) = (false, false);
-        let (mut previous, mut redeclares) = ("", false);
+        // What its layout qualifiers hold.
+        let mut layout = Vec::new();
+        let (mut previous, mut initializing, mut redeclares) = ("", false, false);
         while let Some(token) = tokens.next() {
             match token {
                 "(" | "[" | "{" => {
                     let inside = enclosed(&mut tokens);
-                    has_binding |= previous == "layout" && inside.contains(&"binding");
                     match (token, previous) {
+                        ("(", "layout") => layout.extend(inside.into_iter().chain([","])),
                         ("{", "(") => names.clear(), // a function's body
                         ("{", owner) => self.add_members(owner, &inside),
                         _ => {}
@@ -39,9 +44,10 @@ impl Outline {
                 }
                 ";" => {
                     redeclares |= names.contains(&FRAG_COORD);
-                    self.declare(&names, has_binding);
+                    self.declare(&names, &layout);
                     names.clear();
-                    (has_binding, initializing) = (false, false);
+                    layout.clear();
+                    initializing = false;
                 }
                 "=" | "," => initializing = token == "=",
                 _ if !initializing => names.push(token),
@@ -54,12 +60,9 @@ impl Outline {
         }
     }
 
-    /// glslang merges the units of a stage before the link rules see them, and misses this rule.
-    pub fn check_frag_coord(&self) -> Result<(), &'static str> {
-        match self.frag_coord.len() {
-            0 | 1 => Ok(()),
-            _ => Err("`gl_FragCoord` is redeclared in one fragment shader, but not in all that use it"),
-        }
+    /// Whether one unit redeclares `gl_FragCoord`, and another uses it without.
+    pub fn differs_on_frag_coord(&self) -> bool {
+        self.frag_coord.len() > 1
     }
 
     /// Where a variable or a block stands among the declarations.
@@ -71,15 +74,26 @@ impl Outline {
         self.bound.contains(name)
     }
 
+    /// The `xfb_offset` of a variable or a block, if it is a plain number.
+    pub fn xfb_offset(&self, name: &str) -> Option<u32> {
+        self.xfb_offsets.get(name).copied()
+    }
+
     pub fn is_boolean(&self, owner: &str, member: &str) -> bool {
         self.booleans.get(owner).is_some_and(|m| m.contains(member))
     }
 
-    fn declare(&mut self, names: &[&str], has_binding: bool) {
+    fn declare(&mut self, names: &[&str], layout: &[&str]) {
+        self.has_local_size |= layout.iter().any(|word| word.starts_with("local_size_"));
+        let xfb_offset = layout.windows(4).find_map(|words| match words {
+            ["xfb_offset", "=", number, ","] => number.parse::<u32>().ok(),
+            _ => None,
+        });
         for &name in names {
             let next = self.order.len();
             self.order.entry(name.into()).or_insert(next);
-            if has_binding {
+            self.xfb_offsets.extend(xfb_offset.map(|offset| (name.into(), offset)));
+            if layout.contains(&"binding") {
                 self.bound.insert(name.into());
             }
         }
