@@ -8,7 +8,7 @@ use shadercache_metadata::{Key, Program, Stage};
 
 use super::describe::describe;
 use super::gl::{Gl, ProgramObject};
-use super::{NoDriver, enums as gl, identity, state};
+use super::{NoDriver, enums as gl, glsl, identity, state};
 use crate::source::Input;
 
 /// Compiles, links and restores programs on a GL or GL ES context.
@@ -46,9 +46,9 @@ impl GlCompiler {
         if self.can_load() {
             object.enable(gl::PROGRAM_BINARY_RETRIEVABLE_HINT);
         }
-        let info_log = self.link(&object, &texts)?;
+        let (info_log, units) = glsl::read_during(&texts, &self.gl.features, || self.link(&object, &texts))?;
         let binary = self.can_load().then(|| object.binary()).flatten();
-        Ok((Program { binary, info_log, ..describe(&object, &texts, &input.state) }, object))
+        Ok((Program { binary, info_log, ..describe(&object, &texts, units.as_deref(), &input.state) }, object))
     }
 
     /// Returns the warnings.

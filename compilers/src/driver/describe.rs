@@ -4,11 +4,17 @@ use shadercache_metadata::link::{Reflection, assemble};
 use shadercache_metadata::{ApiState, Dialect, Fact, LinkedStage, Program, Stage, StageSet, Type};
 
 use super::gl::ProgramObject;
+use super::glsl::Unit;
 use super::version::Version;
-use super::{annotate, glsl, reflect};
+use super::{annotate, reflect};
 
 /// Never fails: what neither the driver nor the source tells is marked unknown.
-pub fn describe(object: &ProgramObject, texts: &[(Stage, String)], state: &ApiState) -> Program {
+pub fn describe(
+    object: &ProgramObject,
+    texts: &[(Stage, String)],
+    units: Option<&[(Stage, Unit)]>,
+    state: &ApiState,
+) -> Program {
     let features = &object.gl.features;
     let stages: StageSet = texts.iter().map(|(stage, _)| *stage).collect();
     let version = texts.iter().map(|(_, text)| Version::of(text, features.es)).max_by_key(|version| version.number);
@@ -23,8 +29,8 @@ pub fn describe(object: &ProgramObject, texts: &[(Stage, String)], state: &ApiSt
                 .filter(|uniform| matches!(uniform.ty, Type::Sampler(_) | Type::Image(_)));
             opaque.for_each(|uniform| uniform.bindless = Fact::Known(false));
         }
-        if let Some(units) = glsl::read(texts, features) {
-            annotate::annotate(&mut reflection, &units);
+        if let Some(units) = units {
+            annotate::annotate(&mut reflection, units);
         }
         assemble(Reflection { dialect, glsl_version, ..reflection }, state).ok()
     });

@@ -1,5 +1,7 @@
 //! Preprocesses a unit as the driver would, with glsl-lang's preprocessor.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use glsl_lang_pp::exts::Registry;
 use glsl_lang_pp::processor::event::Event;
 use glsl_lang_pp::processor::nodes::{Define, DefineObject};
@@ -10,9 +12,15 @@ use crate::driver::version::Version;
 
 /// Bounds the memory that macros can claim.
 const MAX_TOKENS: usize = 1 << 22;
+/// These bound the preprocessor's recursion.
+const MAX_MACROS: usize = 8192;
+const MAX_NESTING: usize = 256;
 
 /// The tokens that the compiler sees, or `None` after any error.
-pub fn preprocess(text: &str, features: &Features) -> Option<Vec<String>> {
+pub fn preprocess(text: &str, features: &Features, abandoned: &AtomicBool) -> Option<Vec<String>> {
+    if may_recurse_deeply(text) {
+        return None;
+    }
     let version = Version::of(text, features.es);
     let precision = (version.es || version.number >= 130).then_some("GL_FRAGMENT_PRECISION_HIGH");
     let macros = features.extensions.iter().map(String::as_str).chain(version.es.then_some("GL_ES")).chain(precision);
@@ -34,9 +42,25 @@ pub fn preprocess(text: &str, features: &Features) -> Option<Vec<String>> {
             Event::Directive { directive, masked: false } if !directive.errors().is_empty() => return None,
             _ => {}
         }
-        if tokens.len() > MAX_TOKENS {
+        if tokens.len() > MAX_TOKENS || abandoned.load(Ordering::Relaxed) {
             return None;
         }
     }
     Some(tokens)
+}
+
+/// Each level of recursion takes a macro, a parenthesis or a unary operator. Comments count too.
+fn may_recurse_deeply(text: &str) -> bool {
+    let (mut parentheses, mut operators) = (0usize, 0);
+    let is_too_deep = text.bytes().any(|byte| {
+        match byte {
+            b'(' => parentheses += 1,
+            b')' => parentheses = parentheses.saturating_sub(1),
+            b'!' | b'~' | b'-' | b'+' => operators += 1,
+            _ if byte.is_ascii_alphanumeric() => operators = 0,
+            _ => {}
+        }
+        parentheses > MAX_NESTING || operators > 16 * MAX_NESTING
+    });
+    is_too_deep || memchr::memmem::find_iter(text.as_bytes(), "define").count() > MAX_MACROS
 }
