@@ -64,7 +64,13 @@ impl Location {
             }
             let address = endpoint.as_str().trim_end_matches('/');
             name = format!("{name} at {address}");
-            builder = builder.with_config(Key::S3Endpoint, address).with_allow_http(endpoint.scheme() == "http");
+            builder = builder.with_config(Key::S3Endpoint, address);
+            if endpoint.scheme() == "http" {
+                // A bare container has no certificates, and the client would refuse to start.
+                builder = builder
+                    .with_allow_http(true)
+                    .with_config(Key::Client(ClientConfigKey::NoSystemCertificates), "true");
+            }
         }
         if let Some(region) = variable("AWS_REGION")?.or(variable("AWS_DEFAULT_REGION")?) {
             builder = builder.with_region(region);

@@ -27,6 +27,8 @@ fn env(server: SocketAddr) -> Vec<(&'static str, String)> {
         ("AWS_ENDPOINT_URL", format!("http://{server}")),
         ("AWS_ACCESS_KEY_ID", KEY_ID.into()),
         ("AWS_SECRET_ACCESS_KEY", SECRET.into()),
+        // As on a machine without certificates, which plain HTTP must not need.
+        ("SSL_CERT_FILE", "/dev/null".into()),
     ]
 }
 
