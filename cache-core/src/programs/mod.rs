@@ -26,3 +26,7 @@ pub use identity::code_identity;
 pub use outcome::{Outcome, Poll};
 pub use pipelines::PipelineCache;
 pub use recipes::Recipes;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/programs.md")]
+struct Manual;
