@@ -22,6 +22,8 @@ const NO_SPIRV: Reasons = &[
     ("'shared' : not allowed", "no SPIR-V form: `packed` and `shared` blocks"),
     ("needs the core profile", "no SPIR-V form: the compatibility profile"),
     ("GL_ARB_compatibility", "no SPIR-V form: the compatibility profile"),
+    ("SPIR-V needs #version", "no SPIR-V form: old GLSL"),
+    ("SPIR-V needs a #version", "no SPIR-V form: old GLSL"),
 ];
 
 /// Why glslang refuses a program that the driver links, by glslang's log.
@@ -30,7 +32,12 @@ const REFUSALS: Reasons = &[
     ("array must be declared with a size", "glslang needs a size that GLSL lets the link supply"),
     ("array must be sized by a redeclaration", "glslang needs a size that GLSL lets the link supply"),
     ("Not all array sizes match", "glslang needs a size that GLSL lets the link supply"),
+    (
+        "gl_FragCoord redeclarations must match",
+        "glslang wants `gl_FragCoord` redeclared even in units that do not use it",
+    ),
     ("overlapping use of location", "glslang lets nothing share the last location of a `dvec3`"),
+    ("extension not supported", "glslang does not know an extension"),
     ("Too few args in Macro", "glslang refuses an empty macro argument"),
 ];
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use shadercache_metadata::query::gl;
-use shadercache_metadata::{BlockId, Program, Stage};
+use shadercache_metadata::{Program, Stage, Uniform};
 
 use crate::live::Live;
 use crate::queries::{Answer, Answers, Enum, Stored, interfaces, properties};
@@ -89,12 +89,14 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Resource<'_> {
+    fn uniform(&self) -> Option<&Uniform> {
+        let is_uniform = matches!(self.interface, gl::UNIFORM | gl::BUFFER_VARIABLE);
+        self.program.uniform(self.label.strip_suffix("[0]").unwrap_or(self.label)).filter(|_| is_uniform)
+    }
+
     /// The name of its variable or, if it is in a block, of that block.
     fn declared_name(&self) -> &str {
-        let block = self.program.uniform(self.label.trim_end_matches("[0]")).and_then(|uniform| uniform.block);
-        let block = block
-            .and_then(|id: BlockId| self.program.block(id))
-            .filter(|_| matches!(self.interface, gl::UNIFORM | gl::BUFFER_VARIABLE));
+        let block = self.uniform().and_then(|uniform| self.program.block(uniform.block?));
         words(block.map_or(self.label, |block| &block.name)).next().unwrap_or("")
     }
 
@@ -110,6 +112,11 @@ impl Resource<'_> {
         let mut declarations = texts.flat_map(|(_, text)| text.split([';', '{']));
         declarations
             .any(|text| words(text).any(|word| word == name) && words(text).any(|word| qualifiers.contains(&word)))
+    }
+
+    /// Whether it is a uniform outside any block, whose unused last elements a driver may drop.
+    fn has_location(&self) -> bool {
+        self.uniform().is_some_and(|uniform| uniform.location.is_some())
     }
 
     /// Whether GL leaves the compiler no choice.
@@ -139,8 +146,9 @@ impl Resource<'_> {
         match (property, number(theirs), number(ours)) {
             (_, Some(0), Some(1)) if stage.is_some() => Some(INACTIVE),
             (_, Some(1), Some(0)) if stage.is_some() && is_of_block && !self.is_declared_in(stage, &["uniform"]) => {
-                Some("the driver says that a stage uses a block that it does not declare")
+                Some("the driver says that a stage uses a uniform or block that it does not declare")
             }
+            (gl::ARRAY_SIZE, Some(theirs), Some(ours)) if theirs < ours && self.has_location() => Some(INACTIVE),
             (gl::BUFFER_BINDING, Some(0), _) if !self.is_declared_with(&["binding"]) => {
                 Some("SPIR-V needs a binding on each block, so ours are assigned where the driver's are 0")
             }
