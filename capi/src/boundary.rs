@@ -58,6 +58,16 @@ pub unsafe fn optional_string<'a>(text: *const c_char) -> Option<&'a CStr> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })
 }
 
+/// A path or a word.
+///
+/// # Safety
+/// As for [`optional_string`].
+#[inline]
+pub unsafe fn name<'a>(text: *const c_char) -> Outcome<&'a str> {
+    // SAFETY: the caller's promise.
+    need(unsafe { optional_string(text) })?.to_str().or(Err(SHADERCACHE_ERROR_INVALID))
+}
+
 /// A struct that later releases extend. All zeros is a valid value of it, and means the defaults.
 pub trait Growing: Copy {
     /// Its size in the first release.

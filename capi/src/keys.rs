@@ -29,6 +29,12 @@ impl shadercache_span {
     }
 }
 
+impl From<&[u8]> for shadercache_span {
+    fn from(bytes: &[u8]) -> Self {
+        Self { data: bytes.as_ptr().cast(), size: bytes.len() }
+    }
+}
+
 /// A hash.
 #[derive(Clone, Copy)]
 #[repr(C)]

@@ -7,11 +7,18 @@
 
 mod boundary;
 mod bytes;
+mod compile;
+mod egl;
 mod keys;
 mod mesa;
+mod pipelines;
+mod program;
+mod reader;
+mod recipes;
 mod result;
 mod store;
 mod value;
+mod writer;
 
 /// `shadercache_get` hands a `Vec` to C, which frees it with `free`.
 #[global_allocator]

@@ -1,1 +1,11 @@
 //! Installs shadercache's EGL blob-cache callbacks in an unmodified program.
+//!
+//! `shadercache run` preloads this library. A program can come by `eglMakeCurrent` in three ways: by
+//! linking it, from `dlsym`, or from `eglGetProcAddress`. Each leads to a wrapper that calls the real
+//! function, and then gives a new display the callbacks. Until then no store is opened.
+#![allow(unsafe_code, reason = "every item here stands between a C program and its libraries")]
+
+mod displays;
+mod dlsym;
+mod linked;
+mod wrappers;

@@ -1,9 +1,18 @@
 //! What libshadercache and its EGL hook share, as guests in a C program.
 //!
-//! This crate is a part of those two. Its API may change in any release.
+//! This crate is a part of those two and of `shadercache run`. Its API may change in any release.
 
+mod blob_cache;
+mod callbacks;
 mod exit;
+mod install;
+mod mesa_queue;
 mod panics;
+mod tally;
 
+pub use blob_cache::BlobCache;
+pub use callbacks::{Callbacks, Get, Set};
 pub use exit::FinishAtExit;
+pub use install::{GetProcAddress, NotInstalled, install};
 pub use panics::contain;
+pub use tally::{Event, Tally};

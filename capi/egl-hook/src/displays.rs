@@ -1,0 +1,52 @@
+//! Which displays have been offered the callbacks, and what came of it.
+
+use shadercache_core::{Options, Store};
+use shadercache_runtime::{Event, GetProcAddress, NotInstalled, Tally, contain, install};
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
+
+static OFFERED: [AtomicPtr<c_void>; 32] = [const { AtomicPtr::new(null_mut()) }; 32];
+static STORE: LazyLock<Store> = LazyLock::new(|| Store::open(&Options::default()));
+/// There is none if the library was preloaded by hand.
+static TALLY: LazyLock<Option<Tally>> = LazyLock::new(|| {
+    // SAFETY: the call takes no pointer. A set-id process must not write where its environment says.
+    let is_set_id = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
+    Tally::open(std::env::var_os(Tally::VARIABLE).filter(|_| !is_set_id)?.as_ref()).ok()
+});
+
+pub fn count(event: Event) {
+    contain(|| TALLY.as_ref().map(|tally| tally.add(event)));
+}
+
+/// # Safety
+/// `load` is the `eglGetProcAddress` of the library that `display` came from.
+pub unsafe fn has_current_context(display: *mut c_void, load: GetProcAddress) {
+    let claim = |slot: &AtomicPtr<c_void>| slot.compare_exchange(null_mut(), display, SeqCst, SeqCst);
+    if OFFERED.iter().any(|slot| slot.load(SeqCst) == display)
+        || OFFERED.iter().map(claim).find(|claimed| claimed.is_ok() || *claimed == Err(display)) != Some(Ok(null_mut()))
+    {
+        return;
+    }
+    contain(|| {
+        // With the store off, the callbacks would only take the driver's own cache away.
+        if STORE.off().is_some() {
+            return;
+        }
+        // SAFETY: the caller's promise.
+        match unsafe { install(display, load, &STORE, TALLY.as_ref()) } {
+            Ok(()) => count(Event::Installed),
+            Err(NotInstalled::NoExtension) => count(Event::NoExtension),
+            Err(NotInstalled::Refused) => count(Event::Refused),
+            Err(NotInstalled::NoContext) => forget(display),
+        }
+    });
+}
+
+/// A display that is initialized again has lost its callbacks.
+pub fn forget(display: *mut c_void) {
+    for slot in &OFFERED {
+        let _ = slot.compare_exchange(display, null_mut(), SeqCst, SeqCst);
+    }
+}

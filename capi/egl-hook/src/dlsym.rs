@@ -1,0 +1,88 @@
+//! For a program that opens libEGL at run time.
+//!
+//! What `RTLD_NEXT` and `RTLD_DEFAULT` find depends on who asks, which the C library tells from the return
+//! address. So our `dlsym` only picks a function and jumps to it, leaving that address as it was.
+
+use crate::wrappers::{Function, Pointer};
+use crate::{displays, linked};
+use shadercache_runtime::Event;
+use std::ffi::{CStr, c_char, c_void};
+use std::mem::transmute;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+type Dlsym = unsafe extern "C" fn(Pointer, *const c_char) -> Pointer;
+
+/// Sanitizers and allocators call `dlsym` before anything is set up, so this neither locks nor allocates.
+pub fn real_dlsym() -> Dlsym {
+    static REAL: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
+    /// The first version of glibc on this machine's architecture.
+    const VERSION: &CStr = if cfg!(target_arch = "x86_64") { c"GLIBC_2.2.5" } else { c"GLIBC_2.17" };
+    if cfg!(not(any(target_arch = "x86_64", target_arch = "aarch64"))) {
+        return libc::dlsym;
+    }
+    // SAFETY: the names are strings, and every glibc for these two architectures has that symbol.
+    unsafe {
+        if REAL.load(Relaxed).is_null() {
+            REAL.store(libc::dlvsym(libc::RTLD_NEXT, c"dlsym".as_ptr(), VERSION.as_ptr()), Relaxed);
+        }
+        transmute::<Pointer, Dlsym>(REAL.load(Relaxed))
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn dlsym(library: Pointer, name: *const c_char) -> Pointer {
+    // The third push aligns the stack.
+    std::arch::naked_asm!(
+        "push rdi", "push rsi", "push rax",
+        "call {pick}",
+        "pop rsi", "pop rsi", "pop rdi",
+        "jmp rax",
+        pick = sym pick,
+    )
+}
+
+#[cfg(target_arch = "aarch64")]
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn dlsym(library: Pointer, name: *const c_char) -> Pointer {
+    std::arch::naked_asm!(
+        "stp x0, x1, [sp, #-32]!", "str x30, [sp, #16]",
+        "bl {pick}",
+        "mov x16, x0", "ldr x30, [sp, #16]", "ldp x0, x1, [sp], #32",
+        "br x16",
+        pick = sym pick,
+    )
+}
+
+unsafe extern "C" fn pick(library: Pointer, name: *const c_char) -> Dlsym {
+    // SAFETY: dlsym's caller passes a string.
+    let name = unsafe { CStr::from_ptr(name) };
+    match name.to_bytes() {
+        // The loaders of GLX and Vulkan look these up in each driver.
+        b"__glx_Main" => displays::count(Event::Glx),
+        b"vk_icdGetInstanceProcAddr" => displays::count(Event::Vulkan),
+        // Whoever asks for the next is a wrapper too, and what it is given stays its own business.
+        _ if library != libc::RTLD_NEXT && Function::named(name).is_some() => return find_and_wrap,
+        _ => {}
+    }
+    real_dlsym()
+}
+
+unsafe extern "C" fn find_and_wrap(library: Pointer, name: *const c_char) -> Pointer {
+    let dlsym = real_dlsym();
+    // SAFETY: these are dlsym's arguments, and both functions come from `library` by their names.
+    unsafe {
+        // In this order, dlerror is left as the program's own search leaves it.
+        let load = dlsym(library, Function::GetProcAddress.name().as_ptr());
+        let found = dlsym(library, name);
+        match Function::named(CStr::from_ptr(name)) {
+            // A program that asks whether EGL is loaded must not be told yes because of our exports.
+            Some(function) if linked::is_own(found) => linked::wrapper(function),
+            Some(function) => function.wrap(found, load),
+            None => found,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The counts that `shadercache run` reports.
+#![allow(unsafe_code)]
+
+use memmap2::MmapRaw;
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// Something that a program under `run` did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// The driver got a value.
+    Hit,
+    /// It asked for one in vain.
+    Miss,
+    /// It gave one, which was stored.
+    Stored,
+    /// It gave one, which could not be stored.
+    Dropped,
+    /// It gave one that is too large for it to take back.
+    TooLarge,
+    /// The callbacks were installed on a display.
+    Installed,
+    /// A display lacks the extension.
+    NoExtension,
+    /// A display would not take the callbacks.
+    Refused,
+    /// A GLX driver was loaded.
+    Glx,
+    /// A Vulkan driver was loaded.
+    Vulkan,
+}
+
+/// With room for the events of later releases.
+const BYTES: usize = 64 * size_of::<u64>();
+
+/// Counts in a file that every process of a run maps, so that they outlive a crash or a kill.
+pub struct Tally(MmapRaw);
+
+impl Tally {
+    /// The environment variable that names the file.
+    pub const VARIABLE: &str = "SHADERCACHE_RUN_TALLY";
+
+    /// Starts at zero. The zeros are written out, so that counting needs no more disk space.
+    pub fn create(path: &Path) -> io::Result<Self> {
+        fs::write(path, [0; BYTES])?;
+        Self::open(path)
+    }
+
+    /// Joins the counts at `path`.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let map = MmapRaw::map_raw(&File::options().read(true).write(true).open(path)?)?;
+        if map.len() == BYTES { Ok(Self(map)) } else { Err(io::ErrorKind::InvalidData.into()) }
+    }
+
+    /// Counts one.
+    pub fn add(&self, event: Event) {
+        self.counter(event).fetch_add(1, Relaxed);
+    }
+
+    /// How many there have been.
+    pub fn count(&self, event: Event) -> u64 {
+        self.counter(event).load(Relaxed)
+    }
+
+    fn counter(&self, event: Event) -> &AtomicU64 {
+        // SAFETY: the map starts on a page, has a word for each event, and is used only through atomics.
+        unsafe { &*self.0.as_ptr().cast::<AtomicU64>().add(event as usize) }
+    }
+}
