@@ -1,16 +1,61 @@
 //! `run`: an unmodified EGL program, with its driver caching here.
 
+mod child;
+mod hook;
+mod report;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::process::{self, Command};
+
+use anyhow::Context as _;
+use shadercache_runtime::Tally;
+
 use crate::context::Context;
 use crate::outcome::Outcome;
+use crate::terminal::{BAD, Text};
+use report::Report;
 
 /// Run an EGL program with its driver caching here
+///
+/// The program keeps its arguments, streams, signals and exit status. When it has ended, one line on stderr
+/// gives the hits and misses, or says why the cache was not used. With --json that line is an object.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  shadercache run -- glmark2-es2
+  SHADERCACHE_APP=my-game shadercache run -- ./start.sh --windowed")]
 pub struct Args {
     /// The program and its arguments
-    #[arg(required = true, last = true, value_name = "COMMAND")]
-    command: Vec<std::ffi::OsString>,
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND", value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
 }
 
-pub fn run(_context: &Context, _args: Args) -> Outcome {
-    anyhow::bail!("`run` is not written yet")
+pub fn run(context: &Context, args: Args) -> Outcome {
+    let (program, arguments) = args.command.split_first().context("there is no command to run")?;
+    let scratch =
+        tempfile::Builder::new().prefix("shadercache-run").tempdir().context("cannot make a temporary folder")?;
+    let tally_path = scratch.path().join("tally");
+    let tally = Tally::create(&tally_path).context("cannot write a temporary file")?;
+
+    let mut command = Command::new(program);
+    command.args(arguments).env("LD_PRELOAD", hook::preload_list(scratch.path())?).env(Tally::VARIABLE, tally_path);
+    let store = context.store();
+    if store.off().is_none() || context.dir.is_some() {
+        // The program may change its working folder, or its home.
+        command.env("SHADERCACHE_DIR", &store.settings().dir.value);
+    }
+
+    let ended = child::supervise(command);
+    drop(scratch);
+    match ended {
+        Ok(status) => {
+            Report::new(&tally, store.off()).print(context.json);
+            child::end_like(status)
+        }
+        Err(error) => {
+            anstream::eprintln!("{BAD}error:{BAD:#} cannot run {}: {error}", Text::path(program.as_ref()));
+            // As a shell does, so that neither is taken for the program's own failure.
+            process::exit(if error.kind() == ErrorKind::NotFound { 127 } else { 126 })
+        }
+    }
 }

@@ -1,0 +1,65 @@
+//! What the program's driver did with the cache.
+
+use std::fmt;
+use std::io::Write;
+
+use shadercache_core::Off;
+use shadercache_runtime::{Event, Tally};
+
+use crate::terminal::Text;
+
+#[derive(serde::Serialize)]
+pub struct Report {
+    hits: u64,
+    misses: u64,
+    stored: u64,
+    dropped: u64,
+    too_large: u64,
+    /// Why the cache was not used.
+    unused: Option<String>,
+}
+
+impl Report {
+    pub fn new(tally: &Tally, off: Option<&Off>) -> Self {
+        let counts = [Event::Hit, Event::Miss, Event::Stored, Event::Dropped, Event::TooLarge].map(|e| tally.count(e));
+        let [hits, misses, stored, dropped, too_large] = counts;
+        let unused = (counts == [0; 5]).then(|| off.map_or_else(|| why_unused(tally).into(), Off::to_string));
+        Self { hits, misses, stored, dropped, too_large, unused }
+    }
+
+    /// Stdout is the program's alone. Nothing here may change the exit status, so a failure goes unsaid.
+    pub fn print(&self, json: bool) {
+        let line = if json { serde_json::json!(self).to_string() } else { format!("shadercache: {self}") };
+        let _ = writeln!(std::io::stderr(), "{line}");
+    }
+}
+
+fn why_unused(tally: &Tally) -> &'static str {
+    let reasons = [
+        (Event::Installed, "the driver asked for nothing: no shader was built, or its own caching is turned off"),
+        (Event::Refused, "the program has its own EGL blob cache"),
+        (Event::NoExtension, "the EGL driver lacks EGL_ANDROID_blob_cache"),
+        (Event::Glx, "the program uses GLX, which has no cache callbacks; if it has an EGL mode, try that"),
+        (Event::Vulkan, "the program uses Vulkan, which has no cache callbacks"),
+    ];
+    let unseen = "no EGL context was seen: the program made none, or is static, set-id, 32-bit or sandboxed";
+    reasons.into_iter().find(|(event, _)| tally.count(*event) > 0).map_or(unseen, |(_, reason)| reason)
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { hits, misses, stored, dropped, too_large, unused } = self;
+        if let Some(reason) = unused {
+            return write!(f, "the cache was not used: {}", Text::new(reason));
+        }
+        let (s, es) = (if *hits == 1 { "" } else { "s" }, if *misses == 1 { "" } else { "es" });
+        write!(f, "{hits} hit{s}, {misses} miss{es}, {stored} stored")?;
+        if *dropped > 0 {
+            write!(f, ", {dropped} not stored (SHADERCACHE_LOG=1 says why)")?;
+        }
+        if *too_large > 0 {
+            write!(f, ", {too_large} too large for the driver to take back (over 64 KiB)")?;
+        }
+        Ok(())
+    }
+}

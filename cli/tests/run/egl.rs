@@ -1,0 +1,149 @@
+//! An unmodified program on Mesa 26, whose install folder is in `MESA26`.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::shadercache;
+use crate::support::*;
+
+const LINKED: &[&str] = &["-DLINKED", "-lEGL"];
+const OPENED: &[&str] = &["-ldl"];
+
+/// A home folder with `draw.c` built in it.
+struct Game {
+    home: TempDir,
+    mesa: PathBuf,
+}
+
+impl Game {
+    fn new(flags: &[&str]) -> Option<Self> {
+        let mesa = env::var_os("MESA26");
+        needs("Mesa 26, in the folder that MESA26 names", mesa.is_some());
+        let game = Self { home: tempfile::tempdir().unwrap(), mesa: mesa?.into() };
+        game.compile("draw.c", "game", flags);
+        Some(game)
+    }
+
+    fn compile(&self, source: &str, output: &str, flags: &[&str]) {
+        let mut cc = isolated("cc", self.home.path());
+        cc.args(["-Wall", "-Wextra", "-Werror", "-o", output]).arg(workspace().join("cli/tests/run").join(source));
+        succeed(cc.args(flags));
+    }
+
+    fn on_mesa26(&self, mut command: Command) -> Command {
+        command.env("__EGL_VENDOR_LIBRARY_FILENAMES", self.mesa.join("share/glvnd/egl_vendor.d/50_mesa.json"));
+        command.env("LD_LIBRARY_PATH", self.mesa.join("lib")).env("LIBGL_ALWAYS_SOFTWARE", "1");
+        command
+    }
+
+    fn shadercache(&self, arguments: &[&str]) -> Command {
+        let mut command = self.on_mesa26(shadercache(self.home.path()));
+        command.args(["--dir", "store", "--json"]).args(arguments);
+        command
+    }
+
+    fn run(&self, command: &[&str]) -> Value {
+        report_of(self.shadercache(&["run", "--"]).args(command))
+    }
+
+    fn inspect(&self) -> Value {
+        serde_json::from_slice(&succeed(&mut self.shadercache(&["inspect"])).stdout).unwrap()
+    }
+
+    /// Runs it twice, and returns how many entries it has.
+    fn misses_then_hits(&self, command: &[&str]) -> u64 {
+        let (cold, warm) = (self.run(command), self.run(command));
+        let entries = cold["stored"].as_u64().unwrap();
+        assert!(entries > 0 && cold["misses"] == entries, "{cold}");
+        assert_eq!([&warm["misses"], &warm["stored"]], [0, 0], "{warm}");
+        assert_eq!(warm["hits"], entries + cold["hits"].as_u64().unwrap());
+        let store = self.inspect();
+        assert_eq!([&store["entries"], &store["misses"]], [entries; 2], "{store}");
+        assert!(store["hits"].as_u64() >= Some(entries), "{store}");
+        entries
+    }
+}
+
+fn report_of(run: &mut Command) -> Value {
+    let output = succeed(run);
+    assert!(text(&output.stdout).starts_with("red 51\n"), "{}", text(&output.stdout));
+    serde_json::from_str(text(&output.stderr).lines().last().unwrap()).unwrap()
+}
+
+fn assert_unused(report: &Value, reason: &str) {
+    assert!(report["unused"].as_str().is_some_and(|unused| unused.contains(reason)), "{report}");
+}
+
+#[test]
+fn a_program_that_links_libegl_hits_and_is_named_in_the_store() {
+    let Some(game) = Game::new(LINKED) else { return };
+    game.misses_then_hits(&["sh", "-c", "cd /; ~/game"]);
+    let store = game.inspect().to_string();
+    assert!(store.contains("\"game\"") && store.contains("Mesa 26"), "{store}");
+}
+
+#[test]
+fn a_program_that_opens_libegl_hits() {
+    for way in ["dlsym", "proc"] {
+        let Some(game) = Game::new(OPENED) else { return };
+        game.misses_then_hits(&["./game", way]);
+    }
+}
+
+#[test]
+fn a_plugin_that_links_libegl_hits_and_its_hosts_dlsym_is_undisturbed() {
+    let Some(game) = Game::new(&[LINKED, &["-shared", "-fPIC"]].concat()) else { return };
+    game.compile("launcher.c", "launcher", &["-ldl"]);
+    game.misses_then_hits(&["./launcher", "./game"]);
+}
+
+#[test]
+fn a_display_that_is_initialized_again_is_cached_again() {
+    let (Some(once), Some(twice)) = (Game::new(LINKED), Game::new(LINKED)) else { return };
+    assert!(twice.misses_then_hits(&["./game", "again"]) > once.misses_then_hits(&["./game"]));
+}
+
+#[test]
+fn a_program_that_never_terminates_its_display_loses_nothing() {
+    let Some(game) = Game::new(LINKED) else { return };
+    game.misses_then_hits(&["./game", "abandon"]);
+}
+
+#[test]
+fn a_value_that_mesa_cannot_take_back_is_counted() {
+    let Some(game) = Game::new(LINKED) else { return };
+    game.run(&["./game", "large"]);
+    let warm = game.run(&["./game", "large"]);
+    assert_eq!([&warm["too_large"], &warm["misses"], &warm["stored"]], [1, 1, 0], "{warm}");
+}
+
+#[test]
+fn an_imported_mesa_cache_hits() {
+    for (format, folder) in [("MULTI_FILE", "mesa_shader_cache"), ("DATABASE", "mesa_shader_cache_db")] {
+        let Some(game) = Game::new(LINKED) else { return };
+        let mut alone = game.on_mesa26(isolated("./game", game.home.path()));
+        succeed(alone.env("MESA_SHADER_CACHE_DIR", "old").env(format!("MESA_DISK_CACHE_{format}"), "1"));
+        succeed(&mut game.shadercache(&["import", &format!("old/{folder}")]));
+        let first = game.run(&["./game"]);
+        assert!(first["hits"].as_u64() > Some(0) && first["misses"] == 0, "{first}");
+    }
+}
+
+#[test]
+fn the_report_says_why_the_cache_was_not_used() {
+    let Some(game) = Game::new(LINKED) else { return };
+    let run = || game.shadercache(&["run", "--", "./game"]);
+    assert_unused(&report_of(run().arg("own")), "its own EGL blob cache");
+    assert_unused(&report_of(run().env("MESA_DISK_CACHE_MULTI_FILE", "0")), "asked for nothing");
+    assert_unused(&report_of(run().env("SHADERCACHE_DISABLE", "1")), "disabled by SHADERCACHE_DISABLE");
+    assert!(!game.home.path().join("store").exists());
+    for (entry_point, api) in [("__glx_Main", "GLX"), ("vk_icdGetInstanceProcAddr", "Vulkan")] {
+        game.compile("launcher.c", "launcher", &["-ldl"]);
+        let output = game.shadercache(&["run", "--", "./launcher", "libm.so.6", entry_point]).output().unwrap();
+        assert_unused(&serde_json::from_slice(&output.stderr).unwrap(), api);
+    }
+}
