@@ -73,6 +73,12 @@ impl Store {
         self.session().upkeep()
     }
 
+    /// Does what dropping the last clone does, for a host that is about to exit without dropping
+    /// it. The handle still works afterwards, but starts no thread again.
+    pub fn finish(&self) {
+        self.session().close();
+    }
+
     /// Finishes deferred puts and pending upkeep, except what another process is at.
     pub fn wait_for_idle(&self) {
         self.session().wait_for_idle();

@@ -36,7 +36,7 @@ fn compress_all(upkeep: &Upkeep<'_>, progress: Progress<'_>) -> Result<(), Troub
             let suffix =
                 slots.first().map(|slot| record::if_intact(upkeep.disk.record_suffix(slot))).transpose()?.flatten();
             let is_compressed = suffix.is_some_and(|suffix| suffix.trailer.encoding != Encoding::Plain);
-            wanted = !is_compressed && upkeep.disk.lock(upkeep.patience)?.has_room(segment.len);
+            wanted = !is_compressed && upkeep.disk.lock(upkeep.patience)?.ledger.has_room(segment.len);
         }
         if wanted {
             upkeep.move_to_cold(&slots, u64::MAX)?;

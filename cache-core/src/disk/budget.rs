@@ -5,6 +5,8 @@ use crate::format::table::BUCKET_BYTES;
 /// For the top folder and its tag, and for last blocks that are partly filled.
 const SLACK: u64 = 16 << 10;
 
+pub(super) const MAX_CHUNK_BYTES: u64 = 256 << 10;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
     pub cap: u64,
@@ -17,9 +19,14 @@ impl Budget {
         (self.cap / 32).min(32 << 20)
     }
 
+    /// The hot tail is lengthened by this much at a time: a power of two.
+    pub fn chunk(self) -> u64 {
+        (1 << (self.segment() / 8).ilog2()).min(MAX_CHUNK_BYTES)
+    }
+
     /// No put takes disk use past this.
     pub fn put_ceiling(self) -> u64 {
-        self.cap - SLACK
+        self.cap - SLACK - self.chunk()
     }
 
     /// Upkeep keeps disk use under this, so that puts seldom wait for it.

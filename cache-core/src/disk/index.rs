@@ -69,23 +69,17 @@ impl Index {
         os::read(&self.shards[number]).clone()
     }
 
-    /// The shard that has the name now. Slower than the check in [`Index::matches`], but it
-    /// also notices one that an outsider has deleted.
+    /// The shard, if it exists. Its map is safe to read, since its length has just been checked.
+    #[inline]
     pub(super) fn current(&self, folder: &Folder, number: usize) -> io::Result<Option<Arc<Shard>>> {
-        let unchanged =
-            |shard: &Arc<Shard>| shard.file.status().is_ok_and(|status| status.linked && status.len == shard.len);
-        match self.kept(number).filter(unchanged) {
-            Some(shard) => Ok(Some(shard)),
-            None => self.reopen(folder, number),
+        match self.kept(number) {
+            Some(shard) if shard.file.len()? == shard.len => Ok(Some(shard)),
+            _ => self.reopen(folder, number),
         }
     }
 
     pub(super) fn matches(&self, folder: &Folder, tag: Tag) -> io::Result<Vec<Occupied>> {
-        let shard = match self.kept(tag.shard()) {
-            Some(shard) if shard.file.len()? == shard.len => Some(shard),
-            _ => self.reopen(folder, tag.shard())?,
-        };
-        shard.map_or(Ok(Vec::new()), |shard| shard.table().matches(tag))
+        self.current(folder, tag.shard())?.map_or(Ok(Vec::new()), |shard| shard.table().matches(tag))
     }
 
     pub(super) fn sync(&self, folder: &Folder) -> io::Result<()> {

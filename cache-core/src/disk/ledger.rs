@@ -6,8 +6,8 @@ use crate::format::{frame, split_words, words, words_to_bytes};
 use crate::size::check_cap;
 use crate::{Counters, os};
 
-/// Generous: both frames come to under 400 bytes.
-pub(super) const MAX_FILE_BYTES: usize = 1024;
+/// Thirteen fields and nine counters, twice: within one sector.
+pub(super) const FILE_BYTES: usize = 2 * (frame::OVERHEAD + 8 * (13 + 9));
 /// No honest count of bytes comes near this, and sums of a few cannot overflow.
 const MAX_BYTES: u64 = 1 << 60;
 
@@ -17,8 +17,10 @@ pub(crate) struct Ledger {
     pub next_sequence: u64,
     /// The segments being appended to, for the hot, probation and main tiers.
     pub tails: [Option<SegmentId>; 3],
-    /// Disk use without the hot tail, so that a plain put need not write the ledger.
-    pub settled_bytes: u64,
+    /// Where the hot tail's records end. Zeros follow.
+    pub hot_end: u64,
+    /// Disk use, as far as the cap goes.
+    pub used_bytes: u64,
     /// The hot segments' part of that.
     pub hot_bytes: u64,
     /// The latest time given to a batch of uses. It never runs backwards.
@@ -41,7 +43,8 @@ impl Ledger {
             cap,
             next_sequence: 1 + (unique >> 35),
             tails: [None; 3],
-            settled_bytes: 0,
+            hot_end: 0,
+            used_bytes: 0,
             hot_bytes: 0,
             clock: 0,
             labels_version: unique,
@@ -60,7 +63,8 @@ impl Ledger {
             hot,
             probation,
             main,
-            settled_bytes,
+            hot_end,
+            used_bytes,
             hot_bytes,
             clock,
             labels_version,
@@ -73,7 +77,8 @@ impl Ledger {
             cap: check_cap(cap).ok()?,
             next_sequence,
             tails: [tail(hot, Tier::Hot), tail(probation, Tier::Probation), tail(main, Tier::Main)],
-            settled_bytes: settled_bytes.min(MAX_BYTES),
+            hot_end: hot_end.min(MAX_BYTES),
+            used_bytes: used_bytes.min(MAX_BYTES),
             hot_bytes: hot_bytes.min(MAX_BYTES),
             clock: clock.min(Usage::MAX_STAMP),
             labels_version,
@@ -89,7 +94,8 @@ impl Ledger {
             cap,
             next_sequence,
             tails,
-            settled_bytes,
+            hot_end,
+            used_bytes,
             hot_bytes,
             clock,
             labels_version,
@@ -105,7 +111,8 @@ impl Ledger {
             hot,
             probation,
             main,
-            settled_bytes,
+            hot_end,
+            used_bytes,
             hot_bytes,
             clock,
             labels_version,
@@ -121,9 +128,13 @@ impl Ledger {
     }
 
     /// Whether there is something to compress or to evict.
-    pub fn is_pressed(&self, hot_tail_len: u64) -> bool {
-        self.hot_bytes + hot_tail_len > self.budget().hot_share()
-            || self.settled_bytes + hot_tail_len > self.budget().high_water()
+    pub fn is_pressed(&self) -> bool {
+        self.hot_bytes > self.budget().hot_share()
+            || self.used_bytes > self.budget().high_water()
+    }
+
+    pub fn has_room(&self, bytes: u64) -> bool {
+        self.used_bytes + bytes <= self.budget().put_ceiling()
     }
 
     pub fn tail(&self, tier: Tier) -> Option<SegmentId> {

@@ -24,7 +24,7 @@ pub(crate) use writer::Writer;
 
 use crate::format::codec::Decoders;
 use crate::format::labels::{self, Labels};
-use crate::os::{self, Folder, Listed, Lock};
+use crate::os::{self, Folder, Listed, Lock, LockFile};
 use crate::outcome::Trouble;
 use crate::{Off, Settings};
 use std::io;
@@ -126,13 +126,11 @@ impl Disk {
 
     /// The right to move and delete segments, which one process has at a time.
     pub fn try_lock_upkeep(&self) -> Result<Option<Lock>, Trouble> {
-        self.try_lock(names::UPKEEP_LOCK)
+        Ok(self.open_lock_file(names::UPKEEP_LOCK)?.try_lock()?)
     }
 
-    /// Each lock is taken on a new descriptor, so that no child or other handle shares it, and
-    /// so that a deleted folder is noticed.
-    fn try_lock(&self, name: &str) -> Result<Option<Lock>, Trouble> {
-        Ok(os::if_found(self.folder.open_or_create(name))?.ok_or(Trouble::Gone)?.try_lock()?)
+    fn open_lock_file(&self, name: &str) -> Result<Arc<LockFile>, Trouble> {
+        Ok(LockFile::new(os::if_found(self.folder.open_or_create(name))?.ok_or(Trouble::Gone)?))
     }
 
     /// Makes what has been written to these segments last through a power cut.

@@ -44,7 +44,7 @@ impl Writer<'_> {
             Some(old) => old.offset,
             None => self.vacancy(tag)?,
         };
-        if !self.has_room(len + ALIGN) {
+        if !self.ledger.has_room(len + ALIGN) {
             return Err(Trouble::NeedsRoom(len + ALIGN));
         }
         let inherited = old.iter().find_map(|old| old.slot).map_or(Usage::default(), |slot| slot.usage);

@@ -49,7 +49,7 @@ impl Writer<'_> {
         let frame = batch.to_frame();
         let file = self.disk.folder.open_or_create(names::USES)?;
         let (start, bytes) = (file.len()?, frame.len() as u64);
-        if !self.has_room(bytes) || start + bytes > MAX_FILE_BYTES {
+        if !self.ledger.has_room(bytes) || start + bytes > MAX_FILE_BYTES {
             return Err(Trouble::NeedsRoom(bytes));
         }
         self.charge(bytes)?;

@@ -9,7 +9,7 @@ use super::{Disk, Ledger, SegmentId, Tier, ledger, names};
 use crate::format::labels::Labels;
 use crate::format::slot::SHARDS;
 use crate::format::{frame, split_words};
-use crate::os::{self, File, Listed, Lock};
+use crate::os::{self, File, Listed, Lock, LockFile};
 use crate::outcome::Trouble;
 use crate::size::check_cap;
 use std::hash::{BuildHasher, RandomState};
@@ -22,6 +22,7 @@ use std::time::{Duration, Instant};
 pub(super) struct Memory {
     /// The labels, and the version that they were read at.
     labels: Option<(u64, Labels)>,
+    ledger_file: Option<Arc<LockFile>>,
     hot_tail: Option<(SegmentId, File)>,
     /// Bytes that may be written before free space is looked at again.
     free_space_credit: u64,
@@ -30,6 +31,7 @@ pub(super) struct Memory {
 
 impl Memory {
     pub fn release_deleted(&mut self) {
+        self.ledger_file.take_if(|lock| !lock.file.is_linked());
         self.hot_tail.take_if(|(_, file)| !file.is_linked());
     }
 
@@ -45,6 +47,7 @@ pub(crate) struct Writer<'a> {
     memory: MutexGuard<'a, Memory>,
     pub(super) disk: &'a Disk,
     pub ledger: Ledger,
+    /// The length of the hot tail's file.
     hot_tail_len: u64,
     /// Shards that have been checked during this turn.
     shards: [Option<Arc<Shard>>; SHARDS],
@@ -53,11 +56,23 @@ pub(crate) struct Writer<'a> {
 impl Disk {
     /// Waits for other processes for at most `patience`.
     pub fn lock(&self, patience: Duration) -> Result<Writer<'_>, Trouble> {
-        let (lock, memory) = poll(patience, || {
-            let memory = os::lock(&self.writer);
-            Ok(self.try_lock(names::LEDGER)?.map(|lock| (lock, memory)))
-        })?;
-        let stored = Ledger::parse(&lock.file.read_at(0, ledger::MAX_FILE_BYTES)?);
+        let mut writer = poll(patience, || self.try_lock())?;
+        if let Some(cap) = &self.settings.imposed_cap
+            && !std::mem::replace(&mut writer.memory.cap_imposed, true)
+        {
+            writer.set_cap(cap.value)?;
+        }
+        Ok(writer)
+    }
+
+    fn try_lock(&self) -> Result<Option<Writer<'_>>, Trouble> {
+        let mut memory = os::lock(&self.writer);
+        let lock_file = match &memory.ledger_file {
+            Some(file) => file,
+            None => memory.ledger_file.insert(self.open_lock_file(names::LEDGER)?),
+        };
+        let Some(lock) = lock_file.try_lock()? else { return Ok(None) };
+        let stored = Ledger::parse(&lock.file().read_at(0, ledger::FILE_BYTES)?);
         let is_new = stored.is_none();
         let ledger = match stored {
             Some(ledger) => ledger,
@@ -68,15 +83,15 @@ impl Disk {
         };
         let mut writer = Writer { lock, memory, disk: self, ledger, hot_tail_len: 0, shards: Default::default() };
         writer.open_hot_tail()?;
+        // While the tail is there, so is the folder.
+        if writer.memory.hot_tail.is_none() && !writer.lock.file().is_linked() {
+            writer.memory.ledger_file = None;
+            return Err(Trouble::Gone);
+        }
         if is_new {
             writer.write_limit(false)?;
         }
-        if let Some(cap) = &self.settings.imposed_cap
-            && !std::mem::replace(&mut writer.memory.cap_imposed, true)
-        {
-            writer.set_cap(cap.value)?;
-        }
-        Ok(writer)
+        Ok(Some(writer))
     }
 
     pub fn lock_upkeep(&self, patience: Duration) -> Result<Lock, Trouble> {
@@ -87,7 +102,7 @@ impl Disk {
     pub fn peek_ledger(&self) -> io::Result<Option<Ledger>> {
         // Each try fails only if a write tears both copies.
         for _ in 0..3 {
-            if let Some(ledger) = Ledger::parse(&self.folder.read(names::LEDGER, ledger::MAX_FILE_BYTES as u64)?) {
+            if let Some(ledger) = Ledger::parse(&self.folder.read(names::LEDGER, ledger::FILE_BYTES as u64)?) {
                 return Ok(Some(ledger));
             }
         }
@@ -139,38 +154,20 @@ fn poll<T>(patience: Duration, mut attempt: impl FnMut() -> Result<Option<T>, Tr
 
 impl Writer<'_> {
     pub fn save(&mut self) -> Result<(), Trouble> {
-        Ok(self.lock.file.write_at(0, [&self.ledger.to_file()])?)
-    }
-
-    /// Disk use, as far as the cap goes.
-    pub fn used_bytes(&self) -> u64 {
-        self.ledger.settled_bytes + self.hot_tail_len
-    }
-
-    pub fn hot_bytes(&self) -> u64 {
-        self.ledger.hot_bytes + self.hot_tail_len
-    }
-
-    pub fn is_pressed(&self) -> bool {
-        self.ledger.is_pressed(self.hot_tail_len)
-    }
-
-    pub fn has_room(&self, bytes: u64) -> bool {
-        self.used_bytes() + bytes <= self.ledger.budget().put_ceiling()
+        Ok(self.lock.file().write_at(0, [&self.ledger.to_file()])?)
     }
 
     /// Works out disk use from the files themselves, which undoes any drift, and saves.
     pub fn recount(&mut self) -> Result<Vec<Listed>, Trouble> {
         self.disk.folder.remove(names::INCOMING)?;
         let files = self.disk.files()?;
-        (self.ledger.settled_bytes, self.ledger.hot_bytes) = (0, 0);
+        (self.ledger.used_bytes, self.ledger.hot_bytes) = (0, 0);
         for file in &files {
-            let segment = SegmentId::from_name(&file.name);
-            if segment.is_none() || segment != self.ledger.tail(Tier::Hot) {
-                // Some file systems count a file's blocks only once they are written out.
-                let bytes = file.disk_bytes.max(file.len);
-                self.ledger.settled_bytes += bytes;
-                self.ledger.hot_bytes += if segment.is_some_and(|id| id.tier() == Tier::Hot) { bytes } else { 0 };
+            // Some file systems count a file's blocks only once they are written out.
+            let bytes = file.disk_bytes.max(file.len);
+            self.ledger.used_bytes += bytes;
+            if SegmentId::from_name(&file.name).is_some_and(|id| id.tier() == Tier::Hot) {
+                self.ledger.hot_bytes += bytes;
             }
         }
         self.save()?;
@@ -179,7 +176,7 @@ impl Writer<'_> {
 
     /// Counts bytes before they are written, so that a crash errs towards too many.
     pub(super) fn charge(&mut self, bytes: u64) -> Result<(), Trouble> {
-        self.ledger.settled_bytes += bytes;
+        self.ledger.used_bytes += bytes;
         self.save()
     }
 
@@ -190,7 +187,7 @@ impl Writer<'_> {
         self.ledger.cap = cap;
         self.ledger.returns = 0;
         self.write_limit(true)?;
-        Ok(self.lock.file.sync()?)
+        Ok(self.lock.file().sync()?)
     }
 
     fn write_limit(&mut self, durable: bool) -> Result<(), Trouble> {

@@ -15,7 +15,7 @@ pub(crate) fn checksum(seed: u64, bytes: &[u8]) -> u64 {
 }
 
 pub(crate) fn words_to_bytes(words: impl IntoIterator<Item = u64>) -> Vec<u8> {
-    words.into_iter().flat_map(u64::to_le_bytes).collect()
+    words.into_iter().map(u64::to_le_bytes).collect::<Vec<_>>().into_flattened()
 }
 
 pub(crate) fn words(bytes: &[u8]) -> impl ExactSizeIterator<Item = u64> {

@@ -6,6 +6,7 @@ use rustix::io::{Errno, retry_on_intr};
 use std::io::{self, ErrorKind, IoSlice};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
+use std::sync::Arc;
 
 /// Not inherited, never a controlling terminal, and no wait if the name turns out to be a FIFO.
 pub(super) const ALWAYS: OFlags = OFlags::CLOEXEC.union(OFlags::NOCTTY).union(OFlags::NONBLOCK);
@@ -111,16 +112,6 @@ impl File {
     pub fn is_held(&self) -> bool {
         fs::flock(&self.fd, FlockOperation::NonBlockingLockExclusive) == Err(Errno::WOULDBLOCK)
     }
-
-    /// Takes the file's exclusive lock if it is free.
-    pub fn try_lock(self) -> io::Result<Option<Lock>> {
-        let closed_in_child = ClosedInChild::register(self.fd.as_fd());
-        match fs::flock(&self.fd, FlockOperation::NonBlockingLockExclusive) {
-            Ok(()) => Ok(Some(Lock { _closed_in_child: closed_in_child, file: self })),
-            Err(Errno::WOULDBLOCK) => Ok(None),
-            Err(error) => Err(error.into()),
-        }
-    }
 }
 
 impl From<std::fs::File> for File {
@@ -136,16 +127,38 @@ impl AsFd for File {
     }
 }
 
-/// An exclusive `flock`, on a descriptor of its own.
-pub(crate) struct Lock {
+/// A file that is locked with `flock`, through a descriptor that no child or other handle shares.
+pub(crate) struct LockFile {
     // Declared first, so that it is forgotten before the descriptor's number can be reused.
     _closed_in_child: ClosedInChild,
     pub file: File,
 }
 
+impl LockFile {
+    pub fn new(file: File) -> Arc<LockFile> {
+        Arc::new(LockFile { _closed_in_child: ClosedInChild::register(file.fd.as_fd()), file })
+    }
+
+    /// Takes the lock if it is free. It does not keep out another holder of this `LockFile`.
+    pub fn try_lock(self: &Arc<Self>) -> io::Result<Option<Lock>> {
+        match fs::flock(&self.file, FlockOperation::NonBlockingLockExclusive) {
+            Ok(()) => Ok(Some(Lock(self.clone()))),
+            Err(Errno::WOULDBLOCK) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+pub(crate) struct Lock(Arc<LockFile>);
+
+impl Lock {
+    pub fn file(&self) -> &File {
+        &self.0.file
+    }
+}
+
 impl Drop for Lock {
     fn drop(&mut self) {
-        // Closing is not enough while a child that is about to exec shares the descriptor.
-        let _ = fs::flock(&self.file.fd, FlockOperation::Unlock);
+        let _ = fs::flock(self.file(), FlockOperation::Unlock);
     }
 }

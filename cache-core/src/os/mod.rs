@@ -7,7 +7,7 @@ pub(crate) mod journal;
 mod map;
 mod process;
 
-pub(crate) use file::{File, Lock};
+pub(crate) use file::{File, Lock, LockFile};
 pub(crate) use folder::{Folder, Listed};
 pub(crate) use map::Map;
 pub(crate) use process::{PerProcess, is_set_id, spawn_without_signals};

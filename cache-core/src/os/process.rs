@@ -13,15 +13,15 @@ static FORKS: AtomicUsize = AtomicUsize::new(0);
 static WATCHING_FORKS: AtomicBool = AtomicBool::new(false);
 
 const FREE: i32 = -1;
-/// Descriptors that hold a lock right now.
-static LOCKS: [AtomicI32; 64] = [const { AtomicI32::new(FREE) }; 64];
+/// Descriptors that are used for locking.
+static LOCKS: [AtomicI32; 256] = [const { AtomicI32::new(FREE) }; 256];
 
 extern "C" fn in_new_child() {
     FORKS.fetch_add(1, SeqCst);
     for slot in &LOCKS {
         let fd = slot.swap(FREE, SeqCst);
         if fd != FREE {
-            // SAFETY: the thread that owned this descriptor does not exist in the child.
+            // SAFETY: its owner lives in a `PerProcess`, so the child will never use or close it.
             unsafe { libc::close(fd) };
         }
     }

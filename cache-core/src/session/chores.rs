@@ -10,7 +10,7 @@ use crate::upkeep::{Promotion, Upkeep};
 use crate::{Counters, os};
 use rustc_hash::FxHashSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 /// A megabyte of tags. Past it, a host that never lets upkeep run loses some record of use.
@@ -35,7 +35,8 @@ pub(super) struct Chores {
     reported: Mutex<Counters>,
     /// When this session first wrote, on the store's clock.
     run_start: AtomicU64,
-    deadline: OnceLock<Instant>,
+    /// Set while the handle is closing.
+    deadline: Mutex<Option<Instant>>,
 }
 
 impl Chores {
@@ -48,7 +49,7 @@ impl Chores {
     }
 
     fn is_out_of_time(&self) -> bool {
-        self.deadline.get().is_some_and(|deadline| Instant::now() > *deadline)
+        os::lock(&self.deadline).is_some_and(|deadline| Instant::now() > deadline)
     }
 }
 
@@ -65,11 +66,13 @@ fn once_each(mut tags: Vec<Tag>) -> Vec<Tag> {
 }
 
 impl Session {
+    /// Returns how many hits are unreported.
     #[inline]
-    pub(super) fn note_hit(&self, tag: Tag, compressed: bool) {
+    pub(super) fn note_hit(&self, tag: Tag, compressed: bool) -> usize {
         let mut unreported = os::lock(&self.unreported);
         push_bounded(&mut unreported.hits, tag);
         unreported.any_compressed |= compressed;
+        unreported.hits.len()
     }
 
     pub(super) fn note_arrival(&self, tag: Tag) {
@@ -192,7 +195,7 @@ impl Session {
         if let Ok(Some(disk)) = self.disk() {
             disk.release_deleted();
             // Another process may have left work behind.
-            if disk.peek_ledger().is_ok_and(|ledger| ledger.is_some_and(|ledger| ledger.is_pressed(0))) {
+            if disk.peek_ledger().is_ok_and(|ledger| ledger.is_some_and(|ledger| ledger.is_pressed())) {
                 self.chores.want();
             }
         }
@@ -215,10 +218,11 @@ impl Session {
     }
 
     pub fn close(&self) {
-        let _ = self.chores.deadline.set(Instant::now() + CLOSING_TIME);
+        *os::lock(&self.chores.deadline) = Some(Instant::now() + CLOSING_TIME);
         self.stop_worker();
         self.drain_queue();
         self.report();
         while self.do_chore() {}
+        *os::lock(&self.chores.deadline) = None;
     }
 }

@@ -32,8 +32,10 @@ impl Session {
         let miss = match self.disk() {
             Ok(Some(disk)) => match disk.get(key, access) {
                 Ok(found) => {
-                    self.note_hit(key.tag, found.trailer.encoding != Encoding::Plain);
-                    self.keep_working();
+                    // Starting a thread costs as much as opening the store, so one hit alone does not.
+                    if self.note_hit(key.tag, found.trailer.encoding != Encoding::Plain) > 1 {
+                        self.keep_working();
+                    }
                     return Ok(found);
                 }
                 Err(miss) => miss,

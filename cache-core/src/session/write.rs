@@ -50,10 +50,10 @@ impl Session {
     pub(super) fn put_now(&self, item: &Item<'_>, patience: Patience) -> Result<Put, Trouble> {
         let (put, pressed, has_ghosts) = self.write(patience, |writer| {
             self.start_run(writer)?;
-            Ok((writer.put(item)?, writer.is_pressed(), writer.ledger.counters.evictions > 0))
+            Ok((writer.put(item)?, writer.ledger.is_pressed(), writer.ledger.counters.evictions > 0))
         })?;
         match put {
-            Put::Unchanged => self.note_hit(item.key.tag, false),
+            Put::Unchanged => _ = self.note_hit(item.key.tag, false),
             Put::New if has_ghosts => self.note_arrival(item.key.tag),
             Put::New | Put::Replaced => {}
         }
@@ -113,7 +113,7 @@ impl Session {
         match self.step(disk, bytes, &mut promotions, self.wait_limit(patience)) {
             Ok(true) => Ok(()),
             // Somebody else may have just made the room.
-            Ok(false) if disk.lock(waiting.left)?.has_room(bytes) => Ok(()),
+            Ok(false) if disk.lock(waiting.left)?.ledger.has_room(bytes) => Ok(()),
             Ok(false) => Err(Trouble::TooLarge),
             Err(Trouble::Busy) => {
                 let start = Instant::now();

@@ -45,7 +45,7 @@ impl<'a> Upkeep<'a> {
     pub fn step(&self, needed: u64, own_uses: Batch, promotions: &mut Vec<Promotion>) -> Result<bool, Trouble> {
         self.fold(own_uses, promotions)?;
         let survey = self.survey()?;
-        let spare = survey.budget().high_water().saturating_sub(survey.used_bytes + needed);
+        let spare = survey.budget().high_water().saturating_sub(survey.ledger.used_bytes + needed);
         if !promotions.is_empty() && spare >= STEP_BYTES {
             self.promote(promotions, STEP_BYTES)?;
             return Ok(true);

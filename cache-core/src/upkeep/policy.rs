@@ -52,8 +52,8 @@ pub(super) fn choose(survey: &Survey, needed: u64) -> Option<Job> {
         return Some(Job::Clear(missing.id, Keep::Nothing));
     }
 
-    let is_full = survey.used_bytes > budget.high_water() || survey.used_bytes + needed > budget.put_ceiling();
-    let (victim, keep) = if survey.hot_bytes > budget.hot_share() {
+    let is_full = survey.ledger.used_bytes > budget.high_water() || survey.ledger.used_bytes + needed > budget.put_ceiling();
+    let (victim, keep) = if survey.ledger.hot_bytes > budget.hot_share() {
         (stalest_hot(survey)?, Keep::All)
     } else if !is_full {
         return None;
@@ -66,8 +66,8 @@ pub(super) fn choose(survey: &Survey, needed: u64) -> Option<Job> {
     // Copies left by a killed process can use up the scratch space. After the cap was lowered,
     // disk use is past that anyway, and falls with each step.
     let ceiling = budget.scratch_ceiling();
-    let lacks_scratch = survey.used_bytes <= ceiling
-        && survey.used_bytes + victim.live_bytes > ceiling
+    let lacks_scratch = survey.ledger.used_bytes <= ceiling
+        && survey.ledger.used_bytes + victim.live_bytes > ceiling
         && victim.live_bytes <= budget.segment();
     if lacks_scratch && victim.id.tier() != Tier::Large {
         let spare = survey.stalest(Tier::Probation).first().copied().unwrap_or(victim);

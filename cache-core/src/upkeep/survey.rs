@@ -47,8 +47,6 @@ impl SegmentUse {
 pub(crate) struct Survey {
     pub ledger: Ledger,
     pub files: Vec<Listed>,
-    pub used_bytes: u64,
-    pub hot_bytes: u64,
     /// In order of creation.
     pub segments: Vec<SegmentUse>,
     pub entries: u64,
@@ -64,7 +62,7 @@ impl Upkeep<'_> {
         // then has also published its slot, so a segment found empty really is.
         let mut writer = self.disk.lock(self.patience)?;
         let files = writer.recount()?;
-        let (ledger, used_bytes, hot_bytes) = (writer.ledger.clone(), writer.used_bytes(), writer.hot_bytes());
+        let ledger = writer.ledger.clone();
         drop(writer);
 
         let listed = files.iter().filter_map(|file| Some(SegmentUse::new(SegmentId::from_name(&file.name)?, file.len)));
@@ -94,7 +92,7 @@ impl Upkeep<'_> {
             }
         }
         segments.sort_unstable_by_key(|segment| segment.id);
-        Ok(Survey { now: ledger.now(), ledger, files, used_bytes, hot_bytes, segments, entries, recipe_bytes, drivers })
+        Ok(Survey { now: ledger.now(), ledger, files, segments, entries, recipe_bytes, drivers })
     }
 }
 
@@ -128,6 +126,6 @@ impl Survey {
 
     pub fn main_share(&self) -> u64 {
         let segment_bytes: u64 = self.segments.iter().map(|segment| segment.len).sum();
-        self.budget().main_share(self.used_bytes.saturating_sub(segment_bytes))
+        self.budget().main_share(self.ledger.used_bytes.saturating_sub(segment_bytes))
     }
 }
