@@ -45,9 +45,9 @@ impl Bucket {
         self.store.session().get(self.tagged(key, false), Access::Borrow)
     }
 
-    /// A copy of the value for `key`. This is quicker than copying what [`Bucket::get`] gives.
+    /// A copy of the value for `key`. Unlike a borrowed hit, it keeps no disk space in use.
     pub fn get_vec(&self, key: &[u8]) -> Result<Vec<u8>, Miss> {
-        self.store.session().get(self.tagged(key, false), if std::env::var_os("MAPIT").is_some() {Access::Borrow} else {Access::Copy}).map(Hit::into_vec)
+        self.store.session().get(self.tagged(key, false), Access::Copy).map(Hit::into_vec)
     }
 
     /// Stores `value`, in place of any other. Once this returns `Ok`, every process sees it, and

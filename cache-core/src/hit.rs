@@ -34,6 +34,7 @@ impl Hit {
     }
 
     /// The bytes, copied only if they are borrowed.
+    #[inline]
     pub fn into_vec(self) -> Vec<u8> {
         match self.0 {
             Bytes::Mapped(..) => self.to_vec(),

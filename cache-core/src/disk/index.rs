@@ -72,14 +72,19 @@ impl Index {
     /// The shard, if it exists. Its map is safe to read, since its length has just been checked.
     #[inline]
     pub(super) fn current(&self, folder: &Folder, number: usize) -> io::Result<Option<Arc<Shard>>> {
-        match self.kept(number) {
+        self.checked(folder, number, self.kept(number))
+    }
+
+    fn checked(&self, folder: &Folder, number: usize, kept: Option<Arc<Shard>>) -> io::Result<Option<Arc<Shard>>> {
+        match kept {
             Some(shard) if shard.file.len()? == shard.len => Ok(Some(shard)),
             _ => self.reopen(folder, number),
         }
     }
 
     pub(super) fn matches(&self, folder: &Folder, tag: Tag) -> io::Result<Vec<Occupied>> {
-        self.current(folder, tag.shard())?.map_or(Ok(Vec::new()), |shard| shard.table().matches(tag))
+        let kept = self.kept(tag.shard()).inspect(|shard| shard.table().prefetch(tag));
+        self.checked(folder, tag.shard(), kept)?.map_or(Ok(Vec::new()), |shard| shard.table().matches(tag))
     }
 
     pub(super) fn sync(&self, folder: &Folder) -> io::Result<()> {

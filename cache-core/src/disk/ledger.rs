@@ -129,8 +129,7 @@ impl Ledger {
 
     /// Whether there is something to compress or to evict.
     pub fn is_pressed(&self) -> bool {
-        self.hot_bytes > self.budget().hot_share()
-            || self.used_bytes > self.budget().high_water()
+        self.hot_bytes > self.budget().hot_share() || self.used_bytes > self.budget().high_water()
     }
 
     pub fn has_room(&self, bytes: u64) -> bool {

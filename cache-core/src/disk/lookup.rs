@@ -1,6 +1,6 @@
 //! Reading, with no lock.
 
-use super::{Disk, SegmentId};
+use super::{Disk, SegmentId, Tier};
 use crate::format::record::{Encoding, Fault, Record, Trailer};
 use crate::format::slot::{Slot, Tag, TaggedKey};
 use crate::format::table::Occupied;
@@ -64,8 +64,9 @@ impl Disk {
     fn read_if_key(&self, slot: &Slot, key: &[u8], access: Access) -> Result<Option<Found>, Fault> {
         let (segment, start) = SegmentId::locate(slot);
         let end = start + u64::from(slot.len);
-        let worth_mapping = access == Access::Borrow && matches!(segment.tier(), super::Tier::Hot | super::Tier::Large);
-        if worth_mapping && let Some(map) = self.segments.map(&self.folder, segment, end)? {
+        if matches!(segment.tier(), Tier::Hot | Tier::Large)
+            && let Some(map) = self.segments.map(&self.folder, segment, start..end, access)?
+        {
             let record = Record::parse(map.bytes(start as usize..end as usize), slot)?;
             let (trailer, len) = (record.trailer, record.payload().len());
             if record.key() != key {

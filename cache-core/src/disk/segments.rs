@@ -1,8 +1,10 @@
 //! The few segments that a process keeps open for reading.
 
-use super::SegmentId;
+use super::{Access, SegmentId, Tier};
 use crate::os::{self, File, Folder, Map};
 use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
 
 const MAX_OPEN: usize = 14;
@@ -11,8 +13,10 @@ const MAX_MAPPED_BYTES: u64 = 64 << 20;
 
 pub(super) struct Segment {
     id: SegmentId,
-    pub file: File,
+    pub file: Arc<File>,
     map: Option<Arc<Map>>,
+    /// Copies made without a map.
+    reads: AtomicU32,
 }
 
 pub(crate) struct Segments {
@@ -30,34 +34,44 @@ impl Segments {
         if let Some(segment) = os::read(&self.open).iter().find(|segment| segment.id == id) {
             return Ok(segment.clone());
         }
-        Ok(self.keep(Segment { id, file: open(folder, id)?, map: None }))
+        let file = folder.open_to_read(&id.name())?;
+        file.announce();
+        Ok(self.keep(Segment { id, file: Arc::new(file), map: None, reads: AtomicU32::new(0) }))
     }
 
-    /// A map of the segment's first `end` bytes, which the file is known to have. `None` where
-    /// a copy must do: when address space is used up, mapping in turn would be slower than reading.
-    pub(super) fn map(&self, folder: &Folder, id: SegmentId, end: u64) -> io::Result<Option<Arc<Map>>> {
-        if !self.may_map {
-            return Ok(None);
-        }
-        let segment = self.get(folder, id)?;
-        let len = segment.file.len()?;
-        if len < end {
-            return Ok(None);
-        }
+    /// A map that reaches to the end of `record`, as the file is known to. `None` where a read is
+    /// better: mapping pays only for a segment that is read often, or to lend its bytes, and when
+    /// address space is used up, mapping segments in turn would be slower than reading them.
+    pub(super) fn map(
+        &self,
+        folder: &Folder,
+        id: SegmentId,
+        record: Range<u64>,
+        access: Access,
+    ) -> io::Result<Option<Arc<Map>>> {
+        const READS_BEFORE_MAPPING: u32 = 4;
+        const MIN_MAP_BYTES: u64 = 1 << 20;
+        let (segment, Range { start, end }) = (self.get(folder, id)?, record);
         if let Some(map) = segment.map.as_ref().filter(|map| map.len() >= end) {
-            return Ok(Some(map.clone()));
+            map.prefetch(end.saturating_sub(128) as usize..end as usize);
+            map.prefetch(start as usize..end.min(start + 2048) as usize);
+            return Ok((segment.file.len()? >= end).then(|| map.clone()));
         }
-        // The segment may still be growing.
-        let wanted = len.next_power_of_two().max(1 << 20);
-        if wanted > MAX_MAPPED_BYTES / 2 {
-            return Ok(Map::new(&segment.file, end).map(Arc::new));
-        }
-        if mapped_bytes(&os::read(&self.open), id) + wanted > MAX_MAPPED_BYTES {
+        if !self.may_map || access == Access::Copy && segment.reads.fetch_add(1, Relaxed) < READS_BEFORE_MAPPING {
             return Ok(None);
         }
-        let file = open(folder, id)?;
-        let map = (file.len()? >= end).then(|| Map::new(&file, wanted)).flatten().map(Arc::new);
-        self.keep(Segment { id, file, map: map.clone() });
+        if id.tier() == Tier::Large {
+            return Ok((segment.file.len()? >= end).then(|| Map::new(&segment.file, end)).flatten().map(Arc::new));
+        }
+        let room = MAX_MAPPED_BYTES - mapped_bytes(&os::read(&self.open), id);
+        if room < end.max(MIN_MAP_BYTES) {
+            return Ok(None);
+        }
+        let len = segment.file.len()?;
+        // The segment may still be growing.
+        let wanted = len.next_power_of_two().max(MIN_MAP_BYTES).min(room);
+        let map = (len >= end).then(|| Map::new(&segment.file, wanted)).flatten().map(Arc::new);
+        self.keep(Segment { id, file: segment.file.clone(), map: map.clone(), reads: AtomicU32::new(0) });
         Ok(map)
     }
 
@@ -92,12 +106,6 @@ impl Segments {
     pub(super) fn release_all(&self) {
         self.release(|_| true);
     }
-}
-
-fn open(folder: &Folder, id: SegmentId) -> io::Result<File> {
-    let file = folder.open_to_read(&id.name())?;
-    file.announce();
-    Ok(file)
 }
 
 fn mapped_bytes(open: &[Arc<Segment>], except: SegmentId) -> u64 {

@@ -59,6 +59,13 @@ impl Table<'_> {
         [first, second].into_iter().take(distinct)
     }
 
+    /// Safe to call before the file's length has been checked.
+    pub fn prefetch(&self, tag: Tag) {
+        for start in tag.homes(self.buckets).map(|bucket| bucket as usize * BUCKET_BYTES as usize) {
+            self.map.inspect(|map| map.prefetch(start..start + BUCKET_BYTES as usize));
+        }
+    }
+
     /// The slots that carry `tag`: as a rule one or none.
     pub fn matches(&self, tag: Tag) -> io::Result<Vec<Occupied>> {
         let mut found = Vec::new();

@@ -38,7 +38,7 @@ impl Samples {
         let mut dictionary = vec![0u8; max_bytes.min(MAX_DICTIONARY_BYTES).min(self.bytes.len() / 32)];
         // Fixed parameters: zstd's safe entry point searches for the best, at five times the cost.
         let parameters = zstd_sys::ZDICT_fastCover_params_t {
-            k: 256,
+            k: 1024,
             d: 8,
             f: 20,
             steps: 0,

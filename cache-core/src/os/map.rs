@@ -30,6 +30,20 @@ impl Map {
         unsafe { std::slice::from_raw_parts(self.0.as_ptr().add(range.start), range.len()) }
     }
 
+    /// Asks the processor to fetch a range. That cannot fault, so it may come before the check of
+    /// the file's length, and the memory arrives during the system call.
+    #[inline]
+    pub fn prefetch(&self, range: Range<usize>) {
+        #[cfg(target_arch = "x86_64")]
+        for offset in range.step_by(64) {
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            // SAFETY: every x86-64 processor has the instruction, and any address will do.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(self.0.as_ptr().wrapping_add(offset).cast()) };
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = range;
+    }
+
     /// A little-endian word of a file that other processes overwrite in place.
     #[inline]
     pub fn word(&self, index: usize) -> u64 {

@@ -9,8 +9,8 @@ use crate::outcome::Trouble;
 use crate::upkeep::{Promotion, Upkeep};
 use crate::{Counters, os};
 use rustc_hash::FxHashSet;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// A megabyte of tags. Past it, a host that never lets upkeep run loses some record of use.

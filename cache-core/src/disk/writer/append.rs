@@ -30,9 +30,13 @@ impl Writer<'_> {
         let Some(file) = os::if_found(self.disk.folder.open_to_write(&id.name()))? else { return Ok(None) };
         file.announce();
         self.hot_tail_len = file.len()?;
-        let Some(rest) = self.hot_tail_len.checked_sub(self.ledger.hot_end).filter(|rest| *rest <= MAX_CHUNK_BYTES) else { return Ok(None) };
+        let Some(rest) = self.hot_tail_len.checked_sub(self.ledger.hot_end).filter(|rest| *rest <= MAX_CHUNK_BYTES)
+        else {
+            return Ok(None);
+        };
         for start in (0..rest).step_by(ZEROS_BYTES) {
-            if !ZEROS.starts_with(&file.read_at(self.ledger.hot_end + start, ZEROS_BYTES.min((rest - start) as usize))?) {
+            if !ZEROS.starts_with(&file.read_at(self.ledger.hot_end + start, ZEROS_BYTES.min((rest - start) as usize))?)
+            {
                 return Ok(None);
             }
         }
@@ -58,7 +62,9 @@ impl Writer<'_> {
         // lengthened in chunks is quicker both to fill and to read: by a third, on ext4.
         if file_len > self.hot_tail_len {
             let from = self.hot_tail_len.max(end - end % budget.chunk());
-            let part = |index: usize| &ZEROS[..((file_len - from) as usize).saturating_sub(index * ZEROS_BYTES).min(ZEROS_BYTES)];
+            let part = |index: usize| {
+                &ZEROS[..((file_len - from) as usize).saturating_sub(index * ZEROS_BYTES).min(ZEROS_BYTES)]
+            };
             file.write_at(from, std::array::from_fn::<_, MAX_CHUNK_PARTS, _>(part))?;
             self.hot_tail_len = file_len;
         }
