@@ -4,7 +4,6 @@ use std::any::Any;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread::{self, ThreadId};
 
 use super::{Outcome, Poll};
 use crate::os::PerProcess;
@@ -46,7 +45,7 @@ pub(super) struct Flights {
 struct Table(Mutex<HashMap<Box<[u8]>, Arc<Flight>>>);
 
 struct Flight {
-    leader: ThreadId,
+    leader: usize,
     /// A `Result<Shared, Error>`, or `None` if the leader ended without one.
     result: OnceLock<Option<Box<dyn Any + Send + Sync>>>,
 }
@@ -80,7 +79,7 @@ impl Flights {
                     Err(why) => break (why, Some(lead)),
                 },
                 // A compiler that asks for its own key must not wait for itself.
-                Err(flight) if flight.leader == thread::current().id() => break (why, None),
+                Err(flight) if flight.leader == this_thread() => break (why, None),
                 Err(flight) => {
                     let result = flight.result.wait().as_ref();
                     match result.and_then(|any| any.downcast_ref::<Result<R::Shared, R::Error>>()) {
@@ -121,7 +120,7 @@ impl Flights {
         if let Some(flight) = flights.get(key) {
             return Err(flight.clone());
         }
-        let flight = Arc::new(Flight { leader: thread::current().id(), result: OnceLock::new() });
+        let flight = Arc::new(Flight { leader: this_thread(), result: OnceLock::new() });
         flights.insert(key.into(), flight.clone());
         Ok(Lead { flights: self, table, key, flight, result: None })
     }
@@ -146,4 +145,11 @@ impl Drop for Lead<'_> {
             self.flight.result.get_or_init(|| self.result.take());
         }
     }
+}
+
+/// Differs between live threads. `thread::current` would give a C host's thread an allocation, and a
+/// destructor that outlives `dlclose`.
+fn this_thread() -> usize {
+    thread_local!(static MARKER: u8 = const { 0 });
+    MARKER.with(|marker| std::ptr::from_ref(marker).addr())
 }
