@@ -126,10 +126,19 @@ impl Remote {
         let deadline = PATIENCE + Duration::from_secs(bytes / SLOWEST_BYTES_PER_SECOND);
         let cause = match self.runtime.block_on(async { tokio::time::timeout(deadline, work).await }) {
             Ok(Ok(value)) => return Ok(value),
-            Ok(Err(error)) => anyhow::Error::from(error).root_cause().to_string(),
+            Ok(Err(error)) => without_xml(anyhow::Error::from(error).root_cause().to_string()),
             Err(_) => format!("no answer within {} s", deadline.as_secs()),
         };
         let cause = self.location.secrets.iter().fold(cause, |cause, secret| cause.replace(secret, "[hidden]"));
         Err(anyhow!("cannot {doing} {}: {}", self.name(), cause.trim()))
+    }
+}
+
+/// Keeps the code and message of S3's error document.
+fn without_xml(cause: String) -> String {
+    let element = |name| Some(cause.split_once(&format!("<{name}>"))?.1.split_once('<')?.0);
+    match (element("Code"), element("Message")) {
+        (Some(code), Some(message)) => format!("{message} ({code})"),
+        _ => cause,
     }
 }
