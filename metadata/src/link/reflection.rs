@@ -2,7 +2,7 @@
 
 use super::error::Linked;
 use super::expand::Budget;
-use super::{LinkError, derive, locations, xfb};
+use super::{LinkError, derive, locations, varyings, xfb};
 use crate::*;
 
 /// What a GL driver reports about a linked program, each list in the driver's own order.
@@ -106,6 +106,7 @@ pub fn assemble(reflection: Reflection, state: &ApiState) -> Result<Program, Lin
     }
     stages.sort_by_key(|reflected| reflected.stage);
     stages.into_iter().try_for_each(|reflected| add_stage(&mut program, reflected))?;
+    add_masks(&mut program);
     let budget = &mut Budget::default();
     program.xfb = xfb::from_driver(&program, reflection.xfb_varyings, reflection.xfb_buffers, state, budget)?;
     derive::complete(program, state)
@@ -130,6 +131,23 @@ fn normalize_uniform(uniform: &mut Uniform) {
     uniform.opaque.clear();
     if let Type::Sampler(_) | Type::Image(_) = uniform.ty {
         uniform.default_value = uniform.default_value.iter().flat_map(|&unit| [unit, 0]).collect();
+    }
+}
+
+/// Fills in the masks at the two ends of the pipeline, where GL reports every location.
+fn add_masks(program: &mut Program) {
+    for LinkedStage { stage, info, .. } in &mut program.stages {
+        if *stage == Stage::Vertex
+            && let Some((slots, system_values)) = varyings::reported_slots(&program.inputs, *stage)
+        {
+            info.inputs_read = Fact::Known(info.inputs_read.known().unwrap_or(slots));
+            info.system_values = Fact::Known(info.system_values.known().unwrap_or(system_values));
+        }
+        if *stage == Stage::Fragment
+            && let Some((slots, _)) = varyings::reported_slots(&program.outputs, *stage)
+        {
+            info.outputs_written = Fact::Known(info.outputs_written.known().unwrap_or(slots));
+        }
     }
 }
 

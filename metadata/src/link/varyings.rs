@@ -197,6 +197,27 @@ pub(super) fn slots(parts: &[Part], reader: Option<Stage>, budget: &mut Budget) 
     Ok((slots, system_values))
 }
 
+/// As [`slots`], from the variables that a driver listed for `stage`, if they tell.
+pub(super) fn reported_slots(variables: &[Variable], stage: Stage) -> Option<(Slots, BuiltInSet)> {
+    let (mut slots, mut system_values) = (Slots::default(), BuiltInSet::EMPTY);
+    for variable in variables {
+        if !variable.stages.contains(stage) {
+            return None;
+        }
+        match BuiltIn::from_name(&variable.name) {
+            Some(built_in) if variable.system_value => system_values.insert(built_in),
+            Some(built_in) => slots.built_ins.insert(built_in),
+            None => {
+                let first = variable.location?;
+                let count = variable.ty.varying_locations().saturating_mul(variable.array_elements.max(1));
+                mark(&mut slots, &variable.qualifiers, &variable.ty, first..first.saturating_add(count).min(u64::BITS));
+            }
+        }
+    }
+    // An empty list may only mean that the driver could not be asked, and drivers number wide attributes differently.
+    (!variables.is_empty() && slots.dual_slot == 0).then_some((slots, system_values))
+}
+
 fn mark(slots: &mut Slots, qualifiers: &VaryingQualifiers, element: &Type, locations: std::ops::Range<u32>) {
     let mask = |step| locations.clone().step_by(step).fold(0, |mask, location| mask | 1u64 << location);
     let mask_if = |applies: bool| if applies { mask(1) } else { 0 };

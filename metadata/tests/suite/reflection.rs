@@ -95,3 +95,20 @@ fn answers_that_contradict_each_other_are_refused() {
     let stray = Uniform { block: Some(BlockId::Uniform(Id::new(3))), ..reported("x", FLOAT, 1, None) };
     assert_refused(assemble(vertex(vec![stray]), &separable()), Rule::Malformed, "x", "block index");
 }
+
+#[test]
+fn attribute_masks_follow_from_the_inputs_where_those_tell() {
+    let input = |name: &str, ty, location| Variable {
+        name: name.into(),
+        ty,
+        location,
+        stages: Stage::Vertex.into(),
+        ..Default::default()
+    };
+    let info = |inputs| assemble(Reflection { inputs, ..vertex(vec![]) }, &separable()).unwrap().stages.remove(0).info;
+    let known = info(vec![input("m", MAT4, Some(1)), input("gl_VertexID", Type::scalar(Base::Int), None)]);
+    assert_eq!(known.inputs_read.known().unwrap().locations, 0b11110);
+    assert_eq!(known.system_values, Fact::Known(BuiltIn::VertexId.into()));
+    assert_eq!(info(vec![input("wide", Type::vector(Base::Double, 4), Some(0))]).inputs_read, Fact::Unknown);
+    assert_eq!(info(vec![input("nowhere", VEC4, None)]).inputs_read, Fact::Unknown);
+}
