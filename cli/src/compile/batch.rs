@@ -22,7 +22,7 @@ use super::{outputs, parallel};
 use crate::terminal::progress_bar;
 
 /// Below this many lookups, a thread costs more than it saves.
-const LOOKUPS_PER_THREAD: usize = 16;
+pub const PROGRAMS_PER_THREAD: usize = 16;
 
 pub struct Batch<'a> {
     args: &'a Args,
@@ -63,7 +63,7 @@ impl<'a> Batch<'a> {
     /// The results, in the order of `programs`.
     pub fn run(&self, programs: &[Found]) -> Vec<Finished> {
         let progress = progress_bar("Reading", programs.len() as u64);
-        let threads = self.threads(programs.len() / LOOKUPS_PER_THREAD);
+        let threads = self.threads(programs.len() / PROGRAMS_PER_THREAD);
         let lookups = parallel::map(programs, threads, |(), found| {
             progress.inc(1);
             self.look_up(found)

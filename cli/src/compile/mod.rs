@@ -16,6 +16,7 @@ mod worker;
 use std::time::Instant;
 
 use shadercache_compilers::source;
+use shadercache_core::{Options, Store};
 
 pub use args::Args;
 pub use worker::worker;
@@ -23,7 +24,7 @@ pub use worker::worker;
 use crate::context::Context;
 use crate::outcome::{Outcome, Status, Usage};
 use crate::terminal::warn;
-use batch::Batch;
+use batch::{Batch, PROGRAMS_PER_THREAD};
 use report::Report;
 
 pub fn run(context: &Context, args: Args) -> Outcome {
@@ -37,12 +38,13 @@ pub fn run(context: &Context, args: Args) -> Outcome {
         outputs::check_distinct(&programs)?;
     }
 
-    let store = context.store();
+    // In a short run, upkeep can wait for the store to close, which saves starting its thread.
+    let store = Store::open(&Options { no_thread: programs.len() < PROGRAMS_PER_THREAD, ..context.options() });
     let batch = Batch::new(&args, &store)?;
     let report = Report::new(batch.run(&programs));
     if let Some(dropped) = batch.dropped.get() {
         let why = store.off().map_or(dropped.to_string(), |off| off.to_string());
-        warn(&format!("not everything was cached: {why}"));
+        warn(format!("not everything was cached: {why}"));
     }
     // After a failure the old rules must stay, or Make would take a stale output for current.
     if let (Some(path), 0) = (&args.depfile, report.failed) {

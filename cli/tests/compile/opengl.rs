@@ -121,6 +121,20 @@ fn links_that_gl_refuses_fail_by_name() {
 }
 
 #[test]
+fn align_is_obeyed_or_refused() {
+    let project = Project::new();
+    for (block, member) in [(", align = 32", ""), ("", "layout(align = 32)")] {
+        let block = format!("layout(PACKING binding = 0{block}) uniform B {{ vec4 a; {member} vec4 b; }};");
+        project.write("a.frag", fragment(&block, "b"));
+        for (target, name) in [("opengl", "a"), ("vulkan1.0", "a.frag")] {
+            project.compile(&format!("{target} . -D PACKING=")).expect(0, 0, 1).says("write std140");
+            project.compile(&format!("{target} . -D PACKING=std140, -o out")).expect(0, 1, 0);
+            assert!(named(&project.metadata(name)["uniforms"], "b").to_string().contains("\"offset\":32"));
+        }
+    }
+}
+
+#[test]
 fn a_compute_shader_needs_a_local_size() {
     let project = Project::new();
     project.write("a.comp", "#version 430\nvoid main() {}");

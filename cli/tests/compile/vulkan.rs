@@ -71,6 +71,20 @@ fn descriptor_counts_follow_constants_and_may_be_open() {
 }
 
 #[test]
+fn narrow_constants_and_long_vectors_keep_their_sizes() {
+    let declarations = "#extension GL_EXT_shader_explicit_arithmetic_types : require
+        #extension GL_EXT_long_vector : require
+        layout(constant_id = 0) const int16_t NARROW = -1s;
+        layout(binding = 0) buffer B { vector<float, 7> wide; };";
+    let project = Project::new();
+    project.write("a.frag", fragment(declarations, "wide[6] + NARROW"));
+    project.compile("vulkan1.3 . -o out").expect(0, 1, 0);
+    let program = project.metadata("a.frag");
+    assert_eq!(named(&program["specialization_constants"], "NARROW")["default_bits"], 0xffff);
+    assert_eq!(named(&program["uniforms"], "wide")["array_elements"], 7);
+}
+
+#[test]
 fn files_that_share_a_stem_are_not_linked() {
     let project = Project::new();
     project.write("a.vert", VERTEX).write("a.frag", fragment("layout(location = 5) in vec4 v;", "v"));

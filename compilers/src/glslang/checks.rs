@@ -1,11 +1,21 @@
-//! The rules of OpenGL that glslang misses, and whose evidence does not reach the link rules.
+//! The rules of GLSL that glslang misses, and whose evidence does not reach the link rules.
+
+use std::collections::HashMap;
 
 use shadercache_metadata::link::Unit;
-use shadercache_metadata::{Stage, Type};
+use shadercache_metadata::{Dialect, Member, Stage, Struct, Type};
 
 use super::outline::Outline;
 
 pub(super) fn check(unit: &Unit, outline: &Outline) -> Result<(), String> {
+    for block in &unit.blocks {
+        if let Type::Struct(body) = block.ty.innermost() {
+            check_members(body, outline)?;
+        }
+    }
+    if unit.dialect == Dialect::Vulkan {
+        return Ok(());
+    }
     if outline.differs_on_frag_coord() {
         return Err("`gl_FragCoord` is redeclared in one fragment shader, but not in all that use it".into());
     }
@@ -19,12 +29,21 @@ pub(super) fn check(unit: &Unit, outline: &Outline) -> Result<(), String> {
             return Err(format!("the xfb_offset of `{}` is not a multiple of {multiple}", block.name));
         }
     }
-    for block in &unit.blocks {
-        let Type::Struct(body) = block.ty.innermost() else { continue };
-        let mut members: Vec<_> = body.members.iter().collect();
-        members.sort_by_key(|member| member.offset);
-        if let Some(pair) = members.windows(2).find(|pair| pair[0].offset == pair[1].offset) {
-            return Err(format!("`{}` and `{}` overlap in `{}`", pair[0].name, pair[1].name, body.name));
+    Ok(())
+}
+
+/// Where a block takes its packing from the default, glslang ignores `align` and allows equal offsets.
+fn check_members(block: &Struct, outline: &Outline) -> Result<(), String> {
+    let mut offsets = HashMap::new();
+    for Member { name, offset, .. } in &block.members {
+        if let Some(other) = offsets.insert(offset, name) {
+            return Err(format!("`{other}` and `{name}` overlap in `{}`", block.name));
+        }
+        if offset.zip(outline.alignment(&block.name, name)).is_some_and(|(at, align)| !at.is_multiple_of(align)) {
+            return Err(format!(
+                "glslang ignores the align of `{name}`; write std140 or std430 on `{}` itself",
+                block.name
+            ));
         }
     }
     Ok(())

@@ -84,11 +84,14 @@ impl Declarer<'_> {
         let mut words = Vec::new();
         self.types.flatten(id, &mut words);
         let ty = self.module.definition(id).and_then(|constant| constant.result_type);
+        let base = ty.map(|ty| self.types.numeric(ty).base).unwrap_or_default();
+        let bits = words.iter().rfold(0, |bits, &word| bits << 32 | u64::from(word));
         SpecializationConstant {
             name: self.module.name((id, None)).into(),
             id: self.module.decoration((id, None), Decoration::SpecId).unwrap_or(0),
-            base: ty.map(|ty| self.types.numeric(ty).base).unwrap_or_default(),
-            default_bits: words.iter().rfold(0, |bits, &word| bits << 32 | u64::from(word)),
+            base,
+            // SPIR-V extends the sign of a narrow integer.
+            default_bits: bits & (u64::MAX >> (64 - 8 * base.bytes())),
         }
     }
 

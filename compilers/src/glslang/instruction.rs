@@ -55,7 +55,7 @@ impl Instruction<'_> {
 
     /// Whether it changes what its first operand points to.
     pub fn writes(&self) -> bool {
-        self.op == Op::Store || (self.name.starts_with("Atomic") && self.op != Op::AtomicLoad)
+        self.name.contains("Store") || (self.name.starts_with("Atomic") && self.op != Op::AtomicLoad)
     }
 }
 

@@ -93,15 +93,13 @@ impl Glslang {
             let module = Module::read(words);
             let mut outline = Outline::default();
             for (_, text) in units.iter().filter(|(own, _)| own == stage) {
-                // Vulkan needs only the types of booleans from the source.
-                if !self.is_vulkan() || text.contains("bool") || text.contains("bvec") {
+                // Vulkan needs only booleans and alignments from the source.
+                if !self.is_vulkan() || ["bool", "bvec", "align"].iter().any(|word| text.contains(word)) {
                     outline.add(&Shader::new(&session, *stage, text).preprocess());
                 }
             }
             let declared = declare::declare(*stage, self.is_vulkan(), &module, &outline);
-            if !self.is_vulkan() {
-                logged(checks::check(&declared.unit, &outline), log)?;
-            }
+            logged(checks::check(&declared.unit, &outline), log)?;
             stages.push(declared);
         }
         if !self.is_vulkan() {

@@ -19,6 +19,8 @@ pub(super) struct Outline {
     pub has_local_size: bool,
     /// A block's own `xfb_offset` is only in its members' offsets, rounded up.
     xfb_offsets: HashMap<String, u32>,
+    /// The `align` of members, by block and member.
+    alignments: HashMap<(String, String), u32>,
 }
 
 impl Outline {
@@ -36,9 +38,9 @@ impl Outline {
                 "(" | "[" | "{" => {
                     let inside = enclosed(&mut tokens);
                     match (token, previous) {
-                        ("(", "layout") => layout.extend(inside.into_iter().chain([","])),
+                        ("(", "layout") => layout.extend(inside.into_iter().chain([")"])),
                         ("{", "(") => names.clear(), // a function's body
-                        ("{", owner) => self.add_members(owner, &inside),
+                        ("{", owner) => self.add_members(owner, &inside, qualifier(&layout, "align")),
                         _ => {}
                     }
                 }
@@ -79,16 +81,18 @@ impl Outline {
         self.xfb_offsets.get(name).copied()
     }
 
+    /// The `align` that applies to a member of a block, if it is a plain number.
+    pub fn alignment(&self, block: &str, member: &str) -> Option<u32> {
+        self.alignments.get(&(block.into(), member.into())).copied()
+    }
+
     pub fn is_boolean(&self, owner: &str, member: &str) -> bool {
         self.booleans.get(owner).is_some_and(|m| m.contains(member))
     }
 
     fn declare(&mut self, names: &[&str], layout: &[&str]) {
         self.has_local_size |= layout.iter().any(|word| word.starts_with("local_size_"));
-        let xfb_offset = layout.windows(4).find_map(|words| match words {
-            ["xfb_offset", "=", number, ","] => number.parse::<u32>().ok(),
-            _ => None,
-        });
+        let xfb_offset = qualifier(layout, "xfb_offset");
         for &name in names {
             let next = self.order.len();
             self.order.entry(name.into()).or_insert(next);
@@ -99,11 +103,13 @@ impl Outline {
         }
     }
 
-    fn add_members(&mut self, owner: &str, body: &[&str]) {
+    fn add_members(&mut self, owner: &str, body: &[&str], block_align: Option<u32>) {
         for member in body.split(|&token| token == ";") {
             let mut tokens = member.iter().copied();
+            let align = qualifier(member, "align").or(block_align);
             let mut boolean = false;
             while let Some(token) = tokens.next() {
+                self.alignments.extend(align.map(|align| ((owner.into(), token.into()), align)));
                 match token {
                     "(" | "[" => drop(enclosed(&mut tokens)),
                     "bool" | "bvec2" | "bvec3" | "bvec4" => boolean = true,
@@ -116,6 +122,14 @@ impl Outline {
             }
         }
     }
+}
+
+/// The value of a layout qualifier, if it is a plain number.
+fn qualifier(tokens: &[&str], name: &str) -> Option<u32> {
+    tokens.windows(4).rev().find_map(|words| match *words {
+        [word, "=", number, "," | ")"] if word == name => number.parse().ok(),
+        _ => None,
+    })
 }
 
 /// Words, and other characters one by one.

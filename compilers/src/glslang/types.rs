@@ -84,7 +84,10 @@ impl<'a> Types<'a> {
             Op::TypeFloat => Type::scalar(float(operand(0), operands.get(1).copied())),
             // A buffer reference is its address.
             Op::TypePointer => Type::scalar(Base::Uint64),
-            Op::TypeVector => Type::vector(self.numeric(operand(0)).base, operand(1) as u8),
+            Op::TypeVector => vector(self.numeric(operand(0)).base, operand(1)),
+            Op::TypeVectorIdEXT => {
+                vector(self.numeric(operand(0)).base, self.module.default_value(operand(1)).unwrap_or(0))
+            }
             Op::TypeMatrix => {
                 let column = self.numeric(operand(0));
                 Type::matrix(column.base, operand(1) as u8, column.rows)
@@ -155,6 +158,14 @@ impl<'a> Types<'a> {
                 words.resize(words.len() + slots as usize, 0);
             }
         }
+    }
+}
+
+/// A long vector lies in memory as an array does.
+fn vector(base: Base, components: u32) -> Type {
+    match components {
+        1..=4 => Type::vector(base, components as u8),
+        length => Array { element: Type::scalar(base), length, stride: base.bytes() }.into(),
     }
 }
 

@@ -18,8 +18,9 @@ pub(super) fn usage(module: &Module, types: &Types) -> Usage {
         buffers.contains(&global.class) && module.accesses(global).any(|access| access.writes)
     });
     let writes_memory = writes_buffer || any(&[Op::ImageWrite, Op::ImageTexelPointer]);
-    // Stores through buffer references are not followed.
-    let has_references = module.capabilities.contains(&Capability::PhysicalStorageBufferAddresses);
+    // Stores through buffer references and descriptor heaps are not followed.
+    let pointers = [Capability::PhysicalStorageBufferAddresses, Capability::UntypedPointersKHR];
+    let has_references = pointers.iter().any(|capability| module.capabilities.contains(capability));
     Usage {
         discard: Fact::Known(any(&[Op::Kill, Op::TerminateInvocation, Op::DemoteToHelperInvocation])),
         texture_gather: Fact::Known(any(&[

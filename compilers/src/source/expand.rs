@@ -10,6 +10,7 @@ use shadercache_metadata::Stage;
 
 use super::directives::{Directive, directives, skip_blank};
 use super::input::{Included, Input};
+use super::text::lines;
 
 /// How deep includes may nest.
 pub const MAX_INCLUDE_DEPTH: usize = 64;
@@ -40,6 +41,27 @@ impl Input {
     /// debug information.
     pub fn expand_named(&self) -> Result<Vec<(Stage, String)>, CompileError> {
         self.expand_with(Markers::Names)
+    }
+
+    /// What follows `#version` in each unit. This expands nothing.
+    pub fn versions(&self) -> impl Iterator<Item = Option<&str>> {
+        (0..self.stages.len()).map(|unit| Some(self.version(unit)?.0))
+    }
+
+    /// A unit's version, and the file that starts with it: the unit, or the include that the unit starts with.
+    fn version(&self, mut file: usize) -> Option<(&str, Option<usize>)> {
+        if let Some(implied) = &self.files[file].text.version {
+            return Some((implied, None));
+        }
+        for _ in 0..MAX_INCLUDE_DEPTH {
+            let first = directives(&self.files[file].text.body).next()?;
+            if first.name == "version" {
+                return Some((first.rest, Some(file)));
+            }
+            first.include()?;
+            file = *self.files[file].includes.first()?.file.as_ref().ok()?;
+        }
+        None
     }
 
     fn expand_with(&self, markers: Markers) -> Result<Vec<(Stage, String)>, CompileError> {
@@ -134,10 +156,10 @@ struct Expansion<'a> {
     text: String,
 }
 
-impl<'a> Expansion<'a> {
+impl Expansion<'_> {
     fn unit(mut self, unit: usize) -> Result<String, CompileError> {
-        let implied = self.input.files[unit].text.version.as_deref();
-        let version = implied.or_else(|| self.hoist_version(unit));
+        let (version, hoisted) = self.input.version(unit).unzip();
+        self.hoisted = hoisted.flatten();
         if let Some(version) = version {
             self.text += &format!("#version {}\n", version.trim_end());
         }
@@ -151,20 +173,6 @@ impl<'a> Expansion<'a> {
         }
         self.paste(unit)?;
         Ok(self.text)
-    }
-
-    /// The version of a unit that starts with one, or with an include that does.
-    fn hoist_version(&mut self, mut file: usize) -> Option<&'a str> {
-        for _ in 0..MAX_INCLUDE_DEPTH {
-            let first = self.files[file].directives.first()?;
-            if first.name == "version" {
-                self.hoisted = Some(file);
-                return Some(first.rest);
-            }
-            first.include()?;
-            file = *self.input.files[file].includes[0].file.as_ref().ok()?;
-        }
-        None
     }
 
     fn paste(&mut self, index: usize) -> Result<(), CompileError> {
@@ -266,10 +274,6 @@ impl<'a> Expansion<'a> {
         };
         self.text += &format!("#line {} {source}\n", line - self.line_bias);
     }
-}
-
-fn lines(text: &str) -> u32 {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32
 }
 
 /// A string literal. GLSL has no way to escape a character in one.

@@ -119,6 +119,11 @@ impl Input {
         self.files.iter().map(|f| (f.path(), &f.text.digest))
     }
 
+    /// The text of each unit and each include, unexpanded.
+    pub fn bodies(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|file| file.text.body.as_str())
+    }
+
     /// The name that debug information gives each unit, and then each include.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.files.iter().map(|file| &*file.name)

@@ -4,6 +4,7 @@ use shadercache_metadata::Stage;
 
 use super::directives::directives;
 use super::input::Text;
+use super::text::lines;
 
 const PASSTHROUGH: &str = "\
 #if __VERSION__ >= 130
@@ -32,15 +33,17 @@ impl<'a> ShaderTest<'a> {
     /// Splits a file into its sections.
     pub fn parse(text: &'a str) -> Self {
         let mut sections: Vec<Section> = Vec::new();
-        let (mut at, mut body_start) = (0, 0);
-        for (line, number) in text.split_inclusive('\n').zip(1..) {
-            at += line.len();
-            if let Some(title) = title(line) {
-                body_start = at;
-                sections.push(Section { title, first_line: number + 1, body: "" });
-            } else if let Some(section) = sections.last_mut() {
-                section.body = &text[body_start..at];
+        let starts = memchr::memmem::find_iter(text.as_bytes(), "\n[").map(|at| at + 1);
+        let (mut body_start, mut first_line) = (0, 1);
+        for start in [0].into_iter().chain(starts) {
+            let line = text[start..].split_inclusive('\n').next().unwrap_or("");
+            let Some(title) = title(line) else { continue };
+            if let Some(section) = sections.last_mut() {
+                section.body = &text[body_start..start];
             }
+            first_line += lines(&text[body_start..start]) + 1;
+            body_start = start + line.len();
+            sections.push(Section { title, first_line, body: &text[body_start..] });
         }
         Self { sections }
     }

@@ -31,9 +31,9 @@ pub(super) enum Cause {
 ///
 /// So a checkout with other line endings has the same key.
 pub fn read_text(path: &Path) -> Result<String, ReadError> {
-    read_bytes(path)
-        .map(|bytes| tidy(String::from_utf8_lossy(&bytes).into_owned()))
-        .map_err(|cause| ReadError { path: path.into(), cause })
+    let bytes = read_bytes(path).map_err(|cause| ReadError { path: path.into(), cause })?;
+    // The lossy conversion alone is slower than hashing.
+    Ok(tidy(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())))
 }
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>, Cause> {
@@ -46,6 +46,7 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, Cause> {
     if memchr::memchr(0, &bytes).is_some() {
         return Err(Cause::Binary);
     }
+    bytes.shrink_to_fit();
     Ok(bytes)
 }
 
@@ -60,4 +61,9 @@ pub(super) fn tidy(mut text: String) -> String {
         text.push('\n');
     }
     text
+}
+
+/// The line breaks in a text.
+pub(super) fn lines(text: &str) -> u32 {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32
 }
