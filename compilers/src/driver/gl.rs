@@ -80,8 +80,8 @@ impl Gl {
     /// As for `GlCompiler::new`.
     pub unsafe fn new(find: &mut dyn FnMut(&CStr) -> *const c_void) -> Result<Self, NoDriver> {
         // SAFETY: the caller's promise.
-        let mut gl =
-            Self { f: unsafe { Functions::load(find)? }, features: Features::of_version(""), _thread: PhantomData };
+        let f = unsafe { Functions::load(find)? };
+        let mut gl = Self { f, features: Features::of_version(""), _thread: PhantomData };
         gl.features = Features::of_version(&gl.string(gl::VERSION).ok_or(NoDriver::NotCurrent)?.to_string_lossy());
         gl.features.extensions = match gl.f.get_string_at.filter(|_| gl.features.version >= 30) {
             Some(string_at) => (0..gl.integer(gl::NUM_EXTENSIONS))

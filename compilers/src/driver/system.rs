@@ -118,16 +118,13 @@ impl Identity {
     /// The kind of context that `input` compiles on: ES for GLSL ES, and the core profile unless
     /// a `#version` or an extension in the text needs the other.
     pub fn profile(&self, input: &Input) -> Profile {
-        let texts = input.expand().unwrap_or_default();
-        let versions = || texts.iter().map(|(_, text)| Version::of(text, false));
+        let versions = || input.versions().map(|rest| Version::parse(rest, false));
         let has = |profile| self.contexts[profile as usize].is_some();
         let names_old_extension = |text: &str| {
             memchr::memmem::find_iter(text.as_bytes(), "GL_")
                 .any(|at| self.compatibility_only.iter().any(|name| text[at..].starts_with(name)))
         };
-        let is_old = || {
-            versions().any(|version| version.compatibility) || texts.iter().any(|(_, text)| names_old_extension(text))
-        };
+        let is_old = || versions().any(|version| version.compatibility) || input.bodies().any(names_old_extension);
         if versions().any(|version| version.es) && has(Profile::Es) {
             Profile::Es
         } else if has(Profile::Core) && !is_old() {

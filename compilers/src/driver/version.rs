@@ -1,4 +1,4 @@
-//! The `#version` of an expanded unit.
+//! The `#version` of a unit.
 
 /// A GLSL version and profile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,10 +10,14 @@ pub struct Version {
 }
 
 impl Version {
-    /// Expansion puts `#version` first. Without one, the version is the context's oldest.
+    /// Of an expanded unit, in which `#version` comes first.
     pub fn of(text: &str, es_context: bool) -> Self {
-        let line = text.strip_prefix("#version").and_then(|rest| rest.lines().next());
-        let mut words = line.unwrap_or("").split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        Self::parse(text.strip_prefix("#version"), es_context)
+    }
+
+    /// From what follows `#version`. Without that, the version is the context's oldest.
+    pub fn parse(rest: Option<&str>, es_context: bool) -> Self {
+        let mut words = rest.and_then(|rest| rest.split(['\n', '/']).next()).unwrap_or("").split_whitespace();
         let number = words.next().and_then(|word| word.parse().ok()).unwrap_or(if es_context { 100 } else { 110 });
         let es = matches!(number, 100 | 300 | 310 | 320);
         Self { number, es, compatibility: !es && (number < 150 || words.next() == Some("compatibility")) }

@@ -28,7 +28,7 @@ fn an_engine_hits_what_the_system_driver_compiled() {
             ("", Profile::Compatibility),
             ("#version 330 compatibility", Profile::Compatibility),
             ("#version 330\n#extension GL_EXT_texture_array : require", Profile::Compatibility),
-            ("// A licence.\n#version 330", Profile::Core),
+            ("// A licence.\n#version 330 // compatibility is not needed", Profile::Core),
             ("#version 100", Profile::Es),
             ("#version 310 es", Profile::Es),
         ];

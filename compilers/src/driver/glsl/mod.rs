@@ -20,6 +20,9 @@ pub use lookup::{Path, Scope};
 /// glsl-lang's preprocessor recurses on nested macros and conditions, as deep as `tokens` lets it.
 const STACK_BYTES: usize = 64 << 20;
 
+/// A program's units, each with its stage.
+pub type Units = Vec<(Stage, Unit)>;
+
 /// The declarations of one compilation unit.
 #[derive(Debug, Default)]
 pub struct Unit {
@@ -92,7 +95,7 @@ pub fn read_during<T, E>(
     texts: &[(Stage, String)],
     features: &Features,
     link: impl FnOnce() -> Result<T, E>,
-) -> Result<(T, Option<Vec<(Stage, Unit)>>), E> {
+) -> Result<(T, Option<Units>), E> {
     let abandoned = AtomicBool::new(false);
     let read = |(stage, text): &(Stage, String)| {
         Some((*stage, parser::parse(&tokens::preprocess(text, features, &abandoned)?)?))
