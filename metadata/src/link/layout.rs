@@ -10,6 +10,10 @@ use crate::limits::MAX_XFB_BUFFERS;
 use crate::*;
 
 pub(super) fn merge(stage: &MergedStage<'_>, limits: &Limits) -> Linked<Option<Layout>> {
+    let streams = limits.vertex_streams.min(MAX_XFB_BUFFERS as u32);
+    if let Some(part) = stage.outputs.iter().find(|part| part.xfb.stream.is_some_and(|stream| stream >= streams)) {
+        refuse!(Layout, part.name, "is in a stream beyond the {streams} that there are");
+    }
     Ok(Some(match stage.stage {
         Stage::TessControl => {
             let output_vertices = stage.required("vertices", |given| given.output_vertices)?;
@@ -17,7 +21,7 @@ pub(super) fn merge(stage: &MergedStage<'_>, limits: &Limits) -> Linked<Option<L
             Layout::TessControl(TessControlLayout { output_vertices })
         }
         Stage::TessEvaluation => Layout::TessEvaluation(stage.tess_evaluation()?),
-        Stage::Geometry => return Ok(stage.geometry(limits)?.map(Layout::Geometry)),
+        Stage::Geometry => return Ok(stage.geometry(streams)?.map(Layout::Geometry)),
         Stage::Fragment => Layout::Fragment(stage.fragment()?),
         Stage::Compute | Stage::Task => Layout::Workgroup(stage.workgroup()?),
         Stage::Mesh => Layout::Mesh(MeshLayout {
@@ -64,7 +68,7 @@ impl MergedStage<'_> {
         })
     }
 
-    fn geometry(&self, limits: &Limits) -> Linked<Option<GeometryLayout>> {
+    fn geometry(&self, streams: u32) -> Linked<Option<GeometryLayout>> {
         // Before GLSL 1.50 the application sets these through the API.
         if self.version() < 150 && !self.any(|given| given.input_primitive.is_some()) {
             return Ok(None);
@@ -75,16 +79,12 @@ impl MergedStage<'_> {
             max_vertices: self.required("max_vertices", |given| given.max_vertices)?,
             invocations: self.optional("invocations", |given| given.invocations)?.unwrap_or(1),
         };
-        let streams = limits.vertex_streams.min(MAX_XFB_BUFFERS as u32);
         let highest = self.info.usage.streams.known().and_then(u32::checked_ilog2).unwrap_or(0);
         if highest >= streams {
             refuse!(Layout, "EmitStreamVertex", "names stream {highest}, but there are only {streams}");
         }
         if highest > 0 && layout.output != Primitive::Points {
             refuse!(Layout, "EmitStreamVertex", "names stream {highest}, which needs points as the output primitive");
-        }
-        if let Some(part) = self.outputs.iter().find(|part| part.xfb.stream.is_some_and(|stream| stream >= streams)) {
-            refuse!(Layout, part.name, "is in a stream beyond the {streams} that there are");
         }
         Ok(Some(layout))
     }

@@ -188,3 +188,11 @@ fn bad_offsets_and_strides_are_refused() {
     let other_unit = with_outputs(Stage::Vertex, [a(0, 0, FLOAT)]);
     assert_eq!(summary(try_link(&[global_stride(32), global_stride(0), other_unit])), "a 1 0@0, 0:32");
 }
+
+/// The fuzzer found that streams were checked only in geometry shaders.
+#[test]
+fn a_stream_that_does_not_exist_is_refused_in_any_stage() {
+    let mut output = captured(0, 0, varying("a", FLOAT));
+    output.xfb.stream = Some(4);
+    assert_refused(by_qualifiers([output]), Rule::Layout, "a", "beyond the 4");
+}
