@@ -7,6 +7,7 @@ mod machine;
 mod mesa;
 mod packs;
 mod prune;
+mod real_mesa;
 #[cfg(feature = "share")]
 mod s3;
 #[cfg(feature = "share")]
