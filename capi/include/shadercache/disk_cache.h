@@ -3,7 +3,7 @@
  * Define CACHE_KEY_SIZE as 20 before including this for SHA-1 keys, as in Mesa before 26.0.
  *
  * Unlike Mesa's:
- * - a put replaces a value, and is stored when it returns;
+ * - a put replaces a value, and is stored when it returns (or queued, if the store stays locked for 20 ms);
  * - a key given to disk_cache_put_key is never displaced by another with the same first bytes;
  * - every call accepts a null cache.
  *
@@ -122,7 +122,9 @@ static inline void disk_cache_put(struct disk_cache *cache, const uint8_t *key, 
     (void)metadata;
     if (cache && key) {
         struct shadercache_disk_key stored = shadercache_disk_key_of(cache, key);
-        shadercache_put(cache->store, &stored, sizeof stored, data, size);
+        if (shadercache_put(cache->store, &stored, sizeof stored, data, size) == SHADERCACHE_BUSY) {
+            shadercache_try_put(cache->store, &stored, sizeof stored, data, size);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the callbacks of `EGL_ANDROID_blob_cache` do.
 
 use crate::{Event, FinishAtExit, Tally};
-use shadercache_core::{Bucket, Space, Store};
+use shadercache_core::{Bucket, Dropped, Space, Store};
 use std::borrow::Cow;
 use std::mem::MaybeUninit;
 
@@ -69,7 +69,9 @@ impl BlobCache {
         } else if self.mesa_release.is_some() && value.len() > MESA_BUFFER_BYTES {
             self.count(Event::TooLarge);
         } else {
-            self.count(self.bucket.put(&stored_key, value).map_or(Event::Dropped, |()| Event::Stored));
+            // The lock may be with another of the driver's threads, which at the lowest priority can be slow.
+            let defer = |why| if why == Dropped::Busy { self.bucket.try_put(&stored_key, value) } else { Err(why) };
+            self.count(self.bucket.put(&stored_key, value).or_else(defer).map_or(Event::Dropped, |()| Event::Stored));
         }
     }
 

@@ -48,6 +48,6 @@ extern "C" fn finish_all() {
         // It is never freed, or its address could come back as another handle's. Leak checkers find it here.
         finished.store(store.as_ptr(), SeqCst);
         // SAFETY: the slot held a live box, which nobody else can now reach.
-        crate::contain(|| unsafe { store.as_ref() }.upkeep());
+        crate::contain(|| unsafe { store.as_ref() }.finish());
     }
 }
