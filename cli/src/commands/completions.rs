@@ -17,8 +17,15 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Outcome {
+    // The generators would offer hidden commands too.
+    let all = Cli::command();
+    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut command = clap::Command::new("shadercache")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(all.get_arguments())
+        .subcommands(shown);
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "shadercache", &mut script);
+    clap_complete::generate(args.shell, &mut command, "shadercache", &mut script);
     let script = String::from_utf8(script)?;
     context.report(serde_json::json!({ "script": script }), |out| out.write_all(script.as_bytes()))?;
     Ok(Status::Done)

@@ -20,6 +20,7 @@ fn every_command_has_examples_a_man_page_and_completions() {
         assert!(pages.contains_key(&machine.path(&format!("pages/shadercache-{command}.1"))));
     }
     assert_has(&completions, &commands);
+    assert!(completions.contains("--dir") && !completions.contains("compile-worker"));
     assert_has(&machine.run(&["man"], 0).stdout, &[".TH shadercache 1", "SHADERCACHE_MAX_SIZE"]);
 }
 
