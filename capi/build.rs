@@ -8,8 +8,7 @@ const SONAME: &str = "libshadercache.so.1";
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,{SONAME}");
-    // After dlclose, a driver may still hold the EGL callbacks, and a thread that ends may still run a
-    // destructor of Rust's runtime.
+    // After dlclose, a driver may still hold the EGL callbacks.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
 
     // The loader looks for the soname, which Cargo knows nothing of. With this link, a program can run

@@ -37,7 +37,8 @@ fn silence_own_panics() {
     }
     HOSTS_HOOK.get_or_init(panic::take_hook);
     panic::set_hook(Box::new(|panic| {
-        let is_ours = INSIDE.get() || std::thread::current().name() == Some("shadercache");
+        let is_ours =
+            INSIDE.get() || std::fs::read("/proc/thread-self/comm").is_ok_and(|name| name == b"shadercache\n");
         if let Some(hook) = HOSTS_HOOK.get().filter(|_| !is_ours) {
             hook(panic);
         }

@@ -57,45 +57,23 @@ fn parse(spelling: &str) -> Option<Type> {
 
 /// The type that prints as `name`, among the few that could. So the spelling is defined in one place.
 fn basic(name: &str) -> Option<Type> {
-    let digit = |from_end| Some(name.bytes().nth_back(from_end)?.wrapping_sub(b'0')).filter(|digit| *digit <= 9);
-    let (mut name, mut candidates) = (name, Vec::new());
-    if let Some((_, rows)) = name.split_once("vec") {
-        candidates.push(Shape::Numeric(1, rows.parse().ok()?));
-    } else if name.contains("mat") {
-        let rows = digit(0)?;
-        let columns = if name.contains('x') { digit(2)? } else { rows };
-        candidates.push(Shape::Numeric(columns, rows));
-        if name.contains('x') && columns == rows {
-            name = name.get(..name.len() - 2)?;
-        }
-    } else {
-        candidates.push(Shape::Numeric(1, 1));
-        let kinds = [("image", Type::Image as fn(_) -> _), ("sampler", Type::Sampler)];
-        let kind = kinds.iter().find(|(word, _)| name.contains(word)).map_or(Type::Texture as _, |(_, kind)| *kind);
-        let (arrayed, shadow) = (name.contains("Array"), name.contains("Shadow"));
-        let target = |&dimension| Target { dimension, arrayed, shadow, base: Base::Float };
-        candidates.extend(Dimension::ALL.iter().map(|dimension| Shape::Opaque(kind, target(dimension))));
-    }
-    let shaped = candidates.iter().flat_map(|shape| Base::ALL.iter().map(|&base| shape.of(base)));
+    let is_square = ["mat2x2", "mat3x3", "mat4x4"].iter().any(|square| name.ends_with(square));
+    let name = if is_square { &name[..name.len() - 2] } else { name };
+
+    let vectors = [1, 2, 3, 4, 5, 8, 16].map(|rows| (1, rows)).into_iter();
+    let shapes = vectors.chain((2..=4).flat_map(|columns| (2..=4).map(move |rows| (columns, rows))));
+    let shapes = shapes.filter(|&(_, rows)| rows == 1 || name.ends_with(char::from(b'0' + rows % 10)));
+    let numeric = Base::ALL.iter().flat_map(|&base| shapes.clone().map(move |(c, r)| Type::matrix(base, c, r)));
+
+    let (arrayed, shadow) = (name.contains("Array"), name.contains("Shadow"));
+    let targets = |&base| Dimension::ALL.iter().map(move |&dimension| Target { dimension, base, arrayed, shadow });
+    let kinds = |target| [Type::Texture(target), Type::Sampler(target), Type::Image(target)];
+    let opaque = Base::ALL.iter().flat_map(targets).flat_map(kinds);
+
+    let others = [Type::Void, Type::SamplerState, Type::AtomicCounter, Type::AccelerationStructure];
     let mut spelling = String::new();
-    shaped.chain([Type::Void, Type::SamplerState, Type::AtomicCounter, Type::AccelerationStructure]).find(|ty| {
+    numeric.chain(others).chain(opaque).find(|ty| {
         spelling.clear();
         write!(spelling, "{ty}").is_ok() && spelling == name
     })
-}
-
-/// A basic type, but for its scalar.
-enum Shape {
-    /// Columns and rows.
-    Numeric(u8, u8),
-    Opaque(fn(Target) -> Type, Target),
-}
-
-impl Shape {
-    fn of(&self, base: Base) -> Type {
-        match *self {
-            Self::Numeric(columns, rows) => Type::matrix(base, columns, rows),
-            Self::Opaque(kind, target) => kind(Target { base, ..target }),
-        }
-    }
 }

@@ -15,18 +15,20 @@ static void *load_and_unload(void *path) {
     }
     *(void **)&use_cache = dlsym(plugin, "use_cache");
     use_cache(round_number);
-    dlclose(plugin);
+    if (dlclose(plugin) != 0 || dlopen(path, RTLD_NOW | RTLD_NOLOAD)) {
+        exit(3);
+    }
     return NULL;
 }
 
 int main(int argc, char **argv) {
+    /* A deadlock with the loader must fail the test, not hang it. */
+    alarm(120);
     for (; argc == 2 && round_number < 6; round_number++) {
         pthread_t thread;
         if (pthread_create(&thread, NULL, load_and_unload, argv[1]) || pthread_join(thread, NULL)) {
             return 2;
         }
-        /* Another unloading, by which the loader may notice that the ended thread no longer pins anything. */
-        dlclose(dlopen("libm.so.6", RTLD_NOW));
     }
     /* A thread left behind wakes within a second, and a child runs the fork handlers. */
     sleep(2);
