@@ -31,6 +31,7 @@ pub fn pull(
         pulled.imported.present += u64::from(wants.settle(catalog.find(entry)) && entry.is_counted());
         ControlFlow::Continue(())
     })?;
+    let mut damaged = HashSet::new();
     // A second round takes from other packs what a damaged one should have given.
     while let packs @ [_, ..] = &wants.packs()[..] {
         let total = packs.iter().fold(pulled.bytes, |total, pack| total.saturating_add(pack.bytes));
@@ -46,12 +47,13 @@ pub fn pull(
                 pulled.imported.refused += imported.refused;
                 pulled.bytes += object.bytes;
             } else {
+                damaged.insert(object);
                 pulled.damaged_objects.push(remote.path(Kind::Pack, object).into());
             }
             progress(pulled.bytes, total);
             Ok(())
         })?;
-        wants.give_up(packs);
+        wants.fall_back_to_older(&damaged);
     }
     Ok(pulled)
 }
@@ -108,11 +110,14 @@ impl<'a> Wants<'a> {
         was_wanted
     }
 
-    fn give_up(&mut self, packs: &[Object]) {
-        let packs: HashSet<_> = packs.iter().collect();
-        let tried: Vec<_> = self.catalog.manifests.iter().map(|manifest| packs.contains(&manifest.pack())).collect();
-        for (wanted, listing) in self.wanted.iter_mut().zip(&self.catalog.listings) {
-            *wanted &= !tried[listing.manifest];
+    /// After a round, what is still wanted was not where its newest listing said.
+    fn fall_back_to_older(&mut self, damaged: &HashSet<Object>) {
+        let mut previous = None;
+        for (at, listing) in self.catalog.listings.iter().enumerate() {
+            if self.wanted[at] {
+                let was_newest = previous.replace(listing.id) != Some(listing.id);
+                self.wanted[at] = !was_newest && !damaged.contains(&self.pack_of(listing));
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
+use std::thread;
 
 use shadercache_core::{Entry, Selector, Space, Store};
 
@@ -9,10 +10,11 @@ use super::catalog::Catalog;
 use super::manifest::Manifest;
 use super::remote::{Kind, Object, Remote};
 
-/// Before compression. A pull fetches whole packs, and an interrupted push repeats at most one.
+/// Before compression. A pull fetches whole packs.
 const PACK_BYTES: u64 = 32 << 20;
 /// Over all unfinished packs, to bound memory.
 const MAX_WAITING_ENTRIES: usize = 100_000;
+const MAX_THREADS: usize = 8;
 
 #[derive(Default)]
 pub struct Pushed {
@@ -44,6 +46,8 @@ struct Push<'a> {
     catalog: &'a Catalog,
     batches: HashMap<Group, Batch>,
     waiting: usize,
+    closed: Vec<(Group, Vec<Entry>)>,
+    threads: usize,
     pushed: Pushed,
 }
 
@@ -55,8 +59,17 @@ pub fn push(
     catalog: &Catalog,
     progress: impl Fn(),
 ) -> anyhow::Result<Pushed> {
-    let mut push =
-        Push { store, selector, remote, catalog, batches: HashMap::new(), waiting: 0, pushed: Pushed::default() };
+    let mut push = Push {
+        store,
+        selector,
+        remote,
+        catalog,
+        batches: HashMap::new(),
+        waiting: 0,
+        closed: Vec::new(),
+        threads: thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS)),
+        pushed: Pushed::default(),
+    };
     let mut result = Ok(());
     store.for_each_with_marks(selector, &mut |entry| {
         progress();
@@ -65,8 +78,9 @@ pub fn push(
     })?;
     result?;
     while !push.batches.is_empty() {
-        push.send_fullest()?;
+        push.close_fullest()?;
     }
+    push.send_closed()?;
     Ok(push.pushed)
 }
 
@@ -96,34 +110,52 @@ impl Push<'_> {
         batch.bytes += entry.size;
         self.waiting += 1;
         if batch.bytes >= PACK_BYTES {
-            self.send(group)?;
+            self.close(group)?;
         } else if self.waiting >= MAX_WAITING_ENTRIES {
-            self.send_fullest()?;
+            self.close_fullest()?;
         }
         Ok(())
     }
 
-    fn send_fullest(&mut self) -> anyhow::Result<()> {
+    fn close_fullest(&mut self) -> anyhow::Result<()> {
         let fullest = self.batches.iter().max_by_key(|(_, batch)| batch.entries.len());
-        fullest.map(|(group, _)| group.clone()).map_or(Ok(()), |group| self.send(group))
+        fullest.map(|(group, _)| group.clone()).map_or(Ok(()), |group| self.close(group))
     }
 
-    fn send(&mut self, group: Group) -> anyhow::Result<()> {
-        let mut entries = self.batches.remove(&group).unwrap_or_default().entries;
+    fn close(&mut self, group: Group) -> anyhow::Result<()> {
+        let entries = self.batches.remove(&group).unwrap_or_default().entries;
         self.waiting -= entries.len();
+        self.closed.push((group, entries));
+        if self.closed.len() >= self.threads { self.send_closed() } else { Ok(()) }
+    }
+
+    /// Compressing takes most of a push's time, so each pack has a thread.
+    fn send_closed(&mut self) -> anyhow::Result<()> {
+        let (store, mut closed) = (self.store, std::mem::take(&mut self.closed));
+        let contents: Vec<_> = thread::scope(|scope| {
+            let threads = closed.iter_mut().map(|(group, entries)| {
+                scope.spawn(|| if group.pack.is_some() { Ok(Vec::new()) } else { store.pack_entries(entries) })
+            });
+            Vec::from_iter(threads).into_iter().map(|thread| thread.join().expect("packing does not panic")).collect()
+        });
+        closed
+            .into_iter()
+            .zip(contents)
+            .try_for_each(|((group, entries), content)| self.send(group, &entries, content?))
+    }
+
+    fn send(&mut self, group: Group, entries: &[Entry], content: Vec<u8>) -> anyhow::Result<()> {
         let pack = match group.pack {
             Some(pack) => pack,
+            // All were evicted meanwhile.
+            None if entries.is_empty() => return Ok(()),
             None => {
-                let content = self.store.pack_entries(&mut entries)?;
-                if entries.is_empty() {
-                    return Ok(());
-                }
                 self.pushed.entries += entries.iter().filter(|entry| entry.is_counted()).count() as u64;
                 self.pushed.bytes += content.len() as u64;
                 self.remote.put(Kind::Pack, content)?
             }
         };
-        self.remote.put(Kind::Manifest, Manifest::new(group.driver, group.apps, pack).encode(&entries)?)?;
+        self.remote.put(Kind::Manifest, Manifest::new(group.driver, group.apps, pack).encode(entries)?)?;
         Ok(())
     }
 }

@@ -147,7 +147,7 @@ fn a_damaged_object_is_named_and_never_used() {
 fn another_pack_makes_up_for_a_damaged_one() {
     let (folder, _) = Folder::with_racer();
     let (overlap, other) = (Folder::new(), Machine::new());
-    other.fill("racer", OLD_DRIVER, 0..10);
+    other.fill("racer", OLD_DRIVER, 20..35);
     other.run(&["push", overlap.url()], 0);
     flip_middle_byte(&folder.objects("packs")[0]);
     for (path, content) in snapshot(overlap.0.path()) {
@@ -155,7 +155,7 @@ fn another_pack_makes_up_for_a_damaged_one() {
         fs::write(&copy, content).unwrap();
         fs::File::open(copy).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     }
-    assert_eq!(Machine::new().json_with_status(&["pull", folder.url()], 1)["entries"], 10);
+    assert_eq!(Machine::new().json_with_status(&["pull", folder.url()], 1)["entries"], 15);
 }
 
 #[test]
