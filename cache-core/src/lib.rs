@@ -28,6 +28,8 @@ mod pack;
 pub mod programs;
 mod session;
 mod settings;
+#[cfg(test)]
+mod simulations;
 mod size;
 mod space;
 mod store;

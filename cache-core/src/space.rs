@@ -22,7 +22,7 @@ pub enum Space {
     Pipelines = 6,
     /// How to build a program again. These are evicted last.
     Recipes = 7,
-    /// A tool's own small records. They count neither as entries nor as hits.
+    /// A tool's own small records. They count neither as entries nor as hits, and are not exported.
     Notes = 8,
 }
 

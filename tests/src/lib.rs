@@ -1,1 +1,77 @@
-//! Tests across crates and processes.
+//! What the store's tests share with the processes that they start.
+
+use shadercache_core::{Bucket, Options, Space, Store};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+/// A mebibyte.
+pub const MIB: u64 = 1 << 20;
+
+/// Options that take nothing from the environment but the cap.
+pub fn options(dir: &Path, app: &str, cap: u64) -> Options {
+    let (dir, app) = (Some(dir.to_owned()), Some(app.to_owned()));
+    Options { dir, app, packs: Some(Vec::new()), disabled: Some(false), initial_max_bytes: Some(cap), no_thread: false }
+}
+
+/// Opens a store's plain key space.
+pub fn open_with(options: &Options) -> Bucket {
+    Store::open(options).bucket(Space::Bytes, "test driver")
+}
+
+/// A handle with no thread, so that a test does the same every time.
+pub fn open(dir: &Path, app: &str, cap: u64) -> Bucket {
+    open_with(&Options { no_thread: true, ..options(dir, app, cap) })
+}
+
+/// The key of the entry with this number.
+pub fn key(entry: u64) -> [u8; 32] {
+    let mut key = [0; 32];
+    fastrand::Rng::with_seed(entry).fill(&mut key);
+    key
+}
+
+/// A stand-in compiler: its output is a pure function of its input, and begins with the version.
+/// It compresses to about a third, and entries have enough in common to train a dictionary on.
+pub fn compile(entry: u64, version: u64, len: usize) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(entry ^ version.rotate_left(32));
+    let mut value = version.to_le_bytes().to_vec();
+    while value.len() < len {
+        let mut phrase = fastrand::Rng::with_seed(random.u64(..64));
+        value.extend(
+            [random.u64(..), phrase.u64(..), phrase.u64(..), phrase.u64(..)].map(u64::to_le_bytes).as_flattened(),
+        );
+    }
+    value.truncate(len);
+    value
+}
+
+/// What [`compile`] gives at a length between 8 bytes and 8 KiB that suits the entry and version.
+pub fn value(entry: u64, version: u64) -> Vec<u8> {
+    compile(entry, version, fastrand::Rng::with_seed(!entry ^ version << 20).usize(8..8192))
+}
+
+/// The version of an entry that was put with [`value`], if it hits. Panics on any other bytes.
+pub fn version_of(bucket: &Bucket, entry: u64) -> Option<u64> {
+    let hit = bucket.get(&key(entry)).ok()?;
+    let version = u64::from_le_bytes(*hit.first_chunk().expect("a value begins with its version"));
+    assert!(*hit == value(entry, version), "entry {entry} has bytes that were never put");
+    Some(version)
+}
+
+/// Puts version 0 of each entry.
+pub fn fill(bucket: &Bucket, entries: impl IntoIterator<Item = u64>) {
+    for entry in entries {
+        bucket.put(&key(entry), &value(entry, 0)).unwrap_or_else(|why| panic!("entry {entry}: {why}"));
+    }
+}
+
+/// How many of the entries hit.
+pub fn count_hits(bucket: &Bucket, entries: impl IntoIterator<Item = u64>) -> usize {
+    entries.into_iter().filter_map(|entry| version_of(bucket, entry)).count()
+}
+
+/// As `du` counts.
+pub fn disk_bytes(path: &Path) -> u64 {
+    let inside = std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| disk_bytes(&entry.path()));
+    inside.sum::<u64>() + path.symlink_metadata().map_or(0, |file| file.blocks() * 512)
+}

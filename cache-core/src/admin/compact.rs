@@ -16,8 +16,7 @@ impl Store {
         let session = self.session();
         session.drain_queue();
         let Some(disk) = session.disk()? else { return Ok(0) };
-        let mut upkeep = session.settled(&disk, session.wait_limit(Patience::Operator))?;
-        upkeep.effort = Effort::Thorough;
+        let upkeep = session.settled(&disk, session.wait_limit(Patience::Operator))?;
         compress_all(&upkeep, progress)?;
         upkeep.reclaim(|_| true, progress)?;
         Ok(disk.footprint()?)
@@ -39,7 +38,7 @@ fn compress_all(upkeep: &Upkeep<'_>, progress: Progress<'_>) -> Result<(), Troub
             wanted = !is_compressed && upkeep.disk.lock(upkeep.patience)?.ledger.has_room(segment.len);
         }
         if wanted {
-            upkeep.move_to_cold(&slots, u64::MAX)?;
+            upkeep.move_to_cold(&slots, Effort::Thorough, u64::MAX)?;
             upkeep.delete(&[segment.id])?;
         }
         done += segment.live_bytes;

@@ -22,7 +22,8 @@ use crate::{Error, Off, Store};
 use std::sync::Arc;
 use std::time::Duration;
 
-/// Told how much of a long job is done, and how much there is in all.
+/// Told how much of a long job is done, and how much there is in all. A job with two stages
+/// counts from zero twice.
 pub type Progress<'a> = &'a mut dyn FnMut(u64, u64);
 
 pub(crate) fn hex(bytes: &[u8]) -> String {

@@ -35,11 +35,11 @@ impl Store {
         let Some(disk) = session.disk()? else { return Ok(Purged::default()) };
         if dry_run {
             self.disk_to_read(Patience::Operator)?;
-            return Ok(remove(&disk, selector, None, &mut FxHashSet::default())?);
+            return Ok(remove(&disk, selector, None, &mut FxHashSet::default(), progress)?);
         }
         let upkeep = session.settled(&disk, session.wait_limit(Patience::Operator))?;
         let mut touched = FxHashSet::default();
-        let mut purged = remove(&disk, selector, Some(&upkeep), &mut touched)?;
+        let mut purged = remove(&disk, selector, Some(&upkeep), &mut touched, progress)?;
         disk.sync_index()?;
         let wanted = |segment| selector.to_size.is_some() || touched.contains(&segment);
         purged.held_bytes = upkeep.reclaim(wanted, progress)?;
@@ -53,6 +53,7 @@ fn remove(
     selector: &Selector,
     upkeep: Option<&Upkeep<'_>>,
     touched: &mut FxHashSet<SegmentId>,
+    progress: Progress<'_>,
 ) -> Result<Purged, Trouble> {
     let labels = disk.labels()?;
     let mut filter = Filter::for_store(disk, selector, &labels)?;
@@ -86,6 +87,7 @@ fn remove(
             }
             Ok(ControlFlow::Continue(()))
         })?;
+        progress(shard as u64 + 1, SHARDS as u64);
     }
     Ok(purged)
 }

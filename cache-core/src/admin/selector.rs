@@ -48,6 +48,8 @@ pub(crate) struct Filter<'a> {
     by_labels: FxHashMap<(DriverId, AppsId), bool>,
     /// Lower case, sorted, and none a prefix of another.
     prefixes: Vec<String>,
+    /// The first bytes that those allow.
+    first_bytes: [bool; 256],
     /// For `to_size`: what was last used before this time, and so many bytes of what was used at it.
     pub cutoff: Option<(u64, u64)>,
 }
@@ -57,7 +59,13 @@ impl<'a> Filter<'a> {
         let mut prefixes: Vec<_> = selector.key_prefixes.iter().map(|prefix| prefix.to_ascii_lowercase()).collect();
         prefixes.sort_unstable();
         prefixes.dedup_by(|longer, shorter| longer.starts_with(&**shorter));
-        Filter { selector, labels, now, by_labels: FxHashMap::default(), prefixes, cutoff: None }
+        let allows = |byte: usize| {
+            let digits = hex(&[byte as u8]);
+            prefixes.is_empty()
+                || prefixes.iter().any(|prefix| prefix.starts_with(&digits) || digits.starts_with(prefix))
+        };
+        let first_bytes = std::array::from_fn(allows);
+        Filter { selector, labels, now, first_bytes, by_labels: FxHashMap::default(), prefixes, cutoff: None }
     }
 
     pub fn last_use(&self, slot: &Slot) -> u64 {
@@ -69,7 +77,8 @@ impl<'a> Filter<'a> {
         let Filter { selector, labels, .. } = *self;
         let age = Duration::from_millis(self.now.saturating_sub(self.last_use(slot)));
         let matches_labels = || selector.matches_labels(labels.driver(slot.driver), &labels.apps(slot.usage.apps));
-        (selector.spaces.is_empty() || slot.tag.space().is_some_and(|space| selector.spaces.contains(&space)))
+        self.first_bytes[usize::from(slot.tag.first_key_byte())]
+            && (selector.spaces.is_empty() || slot.tag.space().is_some_and(|space| selector.spaces.contains(&space)))
             && selector.older_than.is_none_or(|limit| age >= limit)
             && (selector.apps.is_empty() && selector.drivers.is_empty()
                 || *self.by_labels.entry((slot.driver, slot.usage.apps)).or_insert_with(matches_labels))

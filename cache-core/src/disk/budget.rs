@@ -43,13 +43,15 @@ impl Budget {
         self.cap / 4 * 3
     }
 
-    pub fn hot_share(self) -> u64 {
-        self.cap / 8
+    /// An eighth of the cap. As the store fills, the hot tier gives up half of that before
+    /// anything is evicted: the same room holds five times as much compressed.
+    pub fn hot_share(self, other_bytes: u64) -> u64 {
+        self.high_water().saturating_sub(other_bytes).clamp(self.cap / 16, self.cap / 8)
     }
 
     /// What the main tier may take, given what is not segments. Probation has the rest.
     pub fn main_share(self, overhead: u64) -> u64 {
-        self.high_water().saturating_sub(self.hot_share() + self.cap / 16 + overhead)
+        self.high_water().saturating_sub(self.hot_share(self.cap) + self.cap / 16 + overhead)
     }
 
     pub fn dictionary(self) -> usize {

@@ -127,9 +127,13 @@ impl Ledger {
         Budget { cap: self.cap }
     }
 
+    pub fn hot_share(&self) -> u64 {
+        self.budget().hot_share(self.used_bytes.saturating_sub(self.hot_bytes))
+    }
+
     /// Whether there is something to compress or to evict.
     pub fn is_pressed(&self) -> bool {
-        self.hot_bytes > self.budget().hot_share() || self.used_bytes > self.budget().high_water()
+        self.hot_bytes > self.hot_share() || self.used_bytes > self.budget().high_water()
     }
 
     pub fn has_room(&self, bytes: u64) -> bool {

@@ -20,7 +20,7 @@ pub(crate) use ledger::Ledger;
 pub(crate) use lookup::{Access, Found, Unpacked};
 pub(crate) use names::{SegmentId, Tier};
 pub(crate) use put::{Item, Put};
-pub(crate) use writer::Writer;
+pub(crate) use writer::{Padding, Writer};
 
 use crate::format::codec::Decoders;
 use crate::format::labels::{self, Labels};

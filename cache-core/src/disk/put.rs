@@ -1,6 +1,6 @@
 //! Putting and removing one entry.
 
-use super::{SegmentId, Tier, Writer};
+use super::{Padding, SegmentId, Tier, Writer};
 use crate::format::record::{self, ALIGN, Trailer};
 use crate::format::slot::{Slot, TaggedKey, Usage};
 use crate::format::table::Occupied;
@@ -52,7 +52,7 @@ impl Writer<'_> {
             self.with_labels(|labels| (labels.driver_id(item.driver), labels.with_apps(inherited.apps, item.apps)))?;
         let usage = Usage { last_use: self.ledger.now(), earned: inherited.earned, apps };
 
-        let place = self.append(Tier::Hot, [item.value, &suffix])?;
+        let place = self.append(Tier::Hot, [item.value, &suffix], Padding::Chunk)?;
         // A power cut can leave a key with a second slot, which must not outlive this put.
         old.iter().skip(1).try_for_each(|twin| self.write_slot(tag, twin.offset, None))?;
         self.write_slot(tag, offset, Some(Slot { tag, place, len: len as u32, driver, usage }))?;

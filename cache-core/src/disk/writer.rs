@@ -4,6 +4,8 @@ mod append;
 mod labelling;
 mod slots;
 
+pub(crate) use append::Padding;
+
 use super::index::Shard;
 use super::{Disk, Ledger, SegmentId, Tier, ledger, names};
 use crate::format::labels::Labels;

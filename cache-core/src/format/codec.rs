@@ -60,8 +60,10 @@ impl Decoders {
 /// How hard to compress.
 #[derive(Clone, Copy)]
 pub(crate) enum Effort {
-    /// Beside a running game.
-    Quick,
+    /// Quick to read, for a store with room to spare.
+    Loose,
+    /// As quick to write, for a store that is nearly full.
+    Tight,
     /// When somebody asked for small files.
     Thorough,
 }
@@ -70,11 +72,12 @@ impl Effort {
     fn parameters(self) -> &'static [CParameter] {
         match self {
             // Long matches and plain literals take 13% more room, and a third less time to read.
-            Effort::Quick => &[
+            Effort::Loose => &[
                 CParameter::CompressionLevel(3),
                 CParameter::MinMatch(7),
                 CParameter::LiteralCompressionMode(ParamSwitch::Disable),
             ],
+            Effort::Tight => &[CParameter::CompressionLevel(3)],
             Effort::Thorough => &[CParameter::CompressionLevel(9)],
         }
     }

@@ -6,7 +6,8 @@ use crate::Space;
 
 pub(crate) const SHARDS: usize = 8;
 
-/// The hash of a key. Its low five bits hold the key's space and whether it is a mark.
+/// The hash of a key. Its low five bits hold the key's space and whether it is a mark. Its
+/// second byte is the key's first, so that a search by prefix reads few records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Tag(pub u64);
 
@@ -17,12 +18,17 @@ impl Tag {
     #[inline]
     pub fn new(space: Space, mark: bool, key: &[u8]) -> Tag {
         let kind = space as u64 | if mark { Tag::MARK } else { 0 };
-        Tag(checksum(kind, key) & !(Tag::SPACE | Tag::MARK) | kind)
+        let first_byte = key.first().map_or(0, |byte| u64::from(*byte) << 8);
+        Tag(checksum(kind, key) & !(Tag::SPACE | Tag::MARK | 0xff00) | first_byte | kind)
     }
 
     #[inline]
     pub fn space(self) -> Option<Space> {
         Space::from_number(self.0 & Tag::SPACE)
+    }
+
+    pub fn first_key_byte(self) -> u8 {
+        (self.0 >> 8) as u8
     }
 
     pub fn is_mark(self) -> bool {

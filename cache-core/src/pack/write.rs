@@ -12,7 +12,7 @@ use crate::format::slot::{SHARDS, Slot, Usage};
 use crate::format::table;
 use crate::format::training::{MAX_DICTIONARY_BYTES, Samples};
 use crate::session::Patience;
-use crate::{Entry, Error, Selector, Store};
+use crate::{Entry, Error, Selector, Space, Store};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fs;
 use std::hash::{BuildHasher, RandomState};
@@ -26,7 +26,8 @@ impl Store {
         if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
             return Err(io::Error::other("it exists, and is not a plain file").into());
         }
-        let unfinished = path.with_file_name(format!(".shadercache-{:016x}", RandomState::new().hash_one(path)));
+        let unfinished =
+            path.with_added_extension(format!("{:08x}.unfinished", RandomState::new().hash_one(path) as u32));
         let mut out = BufWriter::with_capacity(1 << 20, fs::File::create_new(&unfinished)?);
         let written = self.export_to(selector, &mut out, progress).and_then(|entries| {
             out.flush()?;
@@ -52,7 +53,11 @@ impl Store {
         let select = |filter: &mut Filter<'_>, shard| -> io::Result<Vec<Slot>> {
             let mut selected = Vec::new();
             for slot in disk.shard_slots(shard)? {
-                if filter.accepts_slot(&slot) && filter.accepts_stored_key(&disk, &slot)? {
+                // Notes are about this machine, and may hold its paths.
+                if filter.accepts_slot(&slot)
+                    && slot.tag.space() != Some(Space::Notes)
+                    && filter.accepts_stored_key(&disk, &slot)?
+                {
                     selected.push(slot);
                 }
             }

@@ -151,7 +151,7 @@ fn plan_promotions(survey: &Survey, reuses: &[Reuse], promotions: &mut Vec<Promo
     let hot: Vec<_> = survey.in_tier(Tier::Hot).map(|segment| (segment.mean_use(), segment.len)).collect();
     let plan = reuses.iter().filter(|reuse| is_compressed_tier(&reuse.slot)).map(|reuse| {
         let fresher: u64 = hot.iter().filter(|(mean_use, _)| *mean_use >= reuse.previous_use).map(|(_, len)| len).sum();
-        Promotion { slot: reuse.slot, allowance: survey.budget().hot_share().saturating_sub(fresher) }
+        Promotion { slot: reuse.slot, allowance: survey.ledger.hot_share().saturating_sub(fresher) }
     });
     let plan: Vec<_> = plan.filter(|promotion| promotion.allowance > promotion.slot.stored_bytes()).collect();
     if !plan.is_empty() {

@@ -30,14 +30,13 @@ pub(crate) struct Upkeep<'a> {
     pub disk: &'a Disk,
     /// How long to wait for each turn as the writer.
     pub patience: Duration,
-    pub effort: Effort,
     /// Asked now and then; a step ends early when it says so.
     pub hurry: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Upkeep<'a> {
     pub fn new(disk: &'a Disk, lock: Lock, patience: Duration) -> Upkeep<'a> {
-        Upkeep { _lock: lock, disk, patience, effort: Effort::Quick, hurry: &|| false }
+        Upkeep { _lock: lock, disk, patience, hurry: &|| false }
     }
 
     /// Takes one step towards having room for `needed` more bytes, with the hot tier within its
@@ -73,7 +72,9 @@ impl<'a> Upkeep<'a> {
             evicted.extend(writer.remove_slot(slot)?.then_some(*slot));
             Ok(())
         })?;
-        if self.move_to_cold(&kept, STEP_BYTES)? == kept.len() {
+        let is_nearly_full = survey.ledger.used_bytes > survey.budget().cap / 4 * 3;
+        let effort = if is_nearly_full { Effort::Tight } else { Effort::Loose };
+        if self.move_to_cold(&kept, effort, STEP_BYTES)? == kept.len() {
             self.delete(&[segment])?;
         }
         if !evicted.is_empty() {

@@ -54,7 +54,7 @@ pub(super) fn choose(survey: &Survey, needed: u64) -> Option<Job> {
 
     let is_full =
         survey.ledger.used_bytes > budget.high_water() || survey.ledger.used_bytes + needed > budget.put_ceiling();
-    let (victim, keep) = if survey.ledger.hot_bytes > budget.hot_share() {
+    let (victim, keep) = if survey.ledger.hot_bytes > survey.ledger.hot_share() {
         (stalest_hot(survey)?, Keep::All)
     } else if !is_full {
         return None;

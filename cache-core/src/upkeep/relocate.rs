@@ -4,8 +4,8 @@
 //! index is synced too. A crash between the two leaves dead space and loses nothing.
 
 use super::{Promotion, Upkeep, cold_tier};
-use crate::disk::{SegmentId, Tier, Unpacked};
-use crate::format::codec::Encoder;
+use crate::disk::{Padding, SegmentId, Tier, Unpacked};
+use crate::format::codec::{Effort, Encoder};
 use crate::format::labels::DriverId;
 use crate::format::record::{self, ALIGN, Encoding, Fault, Record, Trailer};
 use crate::format::slot::{SHARDS, Slot};
@@ -21,6 +21,7 @@ const MIN_COST: u64 = 512;
 struct Moves<'a> {
     upkeep: &'a Upkeep<'a>,
     batch_bytes: usize,
+    padding: Padding,
     /// For the hot, probation and main tiers.
     batches: [Batch; 3],
     /// Each old slot, with its copy's place and length; or with none, if it was damaged.
@@ -35,10 +36,11 @@ struct Batch {
 }
 
 impl<'a> Moves<'a> {
-    fn new(upkeep: &'a Upkeep<'a>) -> Result<Self, Trouble> {
+    fn new(upkeep: &'a Upkeep<'a>, padding: Padding) -> Result<Self, Trouble> {
         let segment_bytes = upkeep.disk.lock(upkeep.patience)?.ledger.budget().segment();
         Ok(Moves {
             upkeep,
+            padding,
             batch_bytes: (segment_bytes / 16).min(256 << 10) as usize,
             batches: Default::default(),
             done: Vec::new(),
@@ -63,7 +65,7 @@ impl<'a> Moves<'a> {
     fn append(&mut self, tier: Tier) -> Result<(), Trouble> {
         let batch = &mut self.batches[tier as usize];
         if !batch.slots.is_empty() {
-            let start = self.upkeep.disk.lock(self.upkeep.patience)?.append(tier, [&batch.bytes])?;
+            let start = self.upkeep.disk.lock(self.upkeep.patience)?.append(tier, [&batch.bytes], self.padding)?;
             self.done.extend(batch.slots.drain(..).map(|(slot, offset, len)| (slot, Some((start + offset, len)))));
             batch.bytes.clear();
         }
@@ -88,8 +90,8 @@ impl<'a> Moves<'a> {
 impl Upkeep<'_> {
     /// Moves entries to the compressed tier that each belongs in, until `budget` bytes of values
     /// have moved. Returns how many of `slots` it dealt with.
-    pub fn move_to_cold(&self, slots: &[Slot], mut budget: u64) -> Result<usize, Trouble> {
-        let mut moves = Moves::new(self)?;
+    pub fn move_to_cold(&self, slots: &[Slot], effort: Effort, mut budget: u64) -> Result<usize, Trouble> {
+        let mut moves = Moves::new(self, Padding::None)?;
         let mut encoders = FxHashMap::default();
         let mut count = 0;
         for slot in slots {
@@ -99,7 +101,7 @@ impl Upkeep<'_> {
                     if encoders.len() == 4 {
                         encoders.clear();
                     }
-                    encoders.insert(slot.driver, self.encoder(slot.driver)?);
+                    encoders.insert(slot.driver, self.encoder(slot.driver, effort)?);
                 }
                 let encoder = encoders.get_mut(&slot.driver).expect("it was just added");
                 self.disk
@@ -121,7 +123,7 @@ impl Upkeep<'_> {
 
     /// Writes records, as they are, to the tail of the tier that each belongs in.
     pub fn rewrite(&self, records: impl Iterator<Item = (Slot, Result<Vec<u8>, Fault>)>) -> Result<(), Trouble> {
-        let mut moves = Moves::new(self)?;
+        let mut moves = Moves::new(self, Padding::None)?;
         for (slot, record) in records {
             let is_hot = SegmentId::of(&slot).tier() == Tier::Hot;
             moves.add(if is_hot { Tier::Hot } else { cold_tier(&slot) }, &slot, record)?;
@@ -132,7 +134,7 @@ impl Upkeep<'_> {
     /// Takes about `budget` bytes' worth from the front of `promotions`, into the hot tier.
     pub(super) fn promote(&self, promotions: &mut Vec<Promotion>, budget: u64) -> Result<(), Trouble> {
         let mut rest = std::mem::take(promotions).into_iter().peekable();
-        let mut moves = Moves::new(self)?;
+        let mut moves = Moves::new(self, Padding::Chunk)?;
         let (mut bytes, mut cost) = (0, 0);
         while let Some(Promotion { slot, allowance }) = rest.peek() {
             let suffix = record::if_intact(self.disk.record_suffix(slot))?;
@@ -160,13 +162,13 @@ impl Upkeep<'_> {
         Ok(())
     }
 
-    fn encoder(&self, driver: DriverId) -> Result<Encoder, Trouble> {
+    fn encoder(&self, driver: DriverId, effort: Effort) -> Result<Encoder, Trouble> {
         let dictionary = match self.disk.dictionary_bytes(driver)? {
             Some(dictionary) => Some(dictionary),
             None if (self.hurry)() => None,
             None => self.train(driver)?,
         };
-        Ok(Encoder::new(self.effort, dictionary.as_deref())?)
+        Ok(Encoder::new(effort, dictionary.as_deref())?)
     }
 
     /// Index order is random, so the first entries found are a fair sample.

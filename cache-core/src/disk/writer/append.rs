@@ -12,6 +12,16 @@ const ZEROS_BYTES: usize = 16 << 10;
 static ZEROS: [u8; ZEROS_BYTES] = [0; ZEROS_BYTES];
 const MAX_CHUNK_PARTS: usize = (MAX_CHUNK_BYTES as usize) / ZEROS_BYTES;
 
+/// How far past its records the hot tail is lengthened.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Padding {
+    /// Linux caches a file in pieces as large as the writes that made it. So a file that grows
+    /// by chunks of zeros is quicker both to fill and to read: by a third, on ext4.
+    Chunk,
+    /// For when the aim is to free space.
+    None,
+}
+
 impl Writer<'_> {
     pub(super) fn open_hot_tail(&mut self) -> Result<(), Trouble> {
         let tail = self.ledger.tail(Tier::Hot);
@@ -43,8 +53,9 @@ impl Writer<'_> {
         Ok(Some((id, file)))
     }
 
-    fn append_hot<const N: usize>(&mut self, parts: [&[u8]; N], len: u64) -> Result<u64, Trouble> {
+    fn append_hot<const N: usize>(&mut self, parts: [&[u8]; N], len: u64, padding: Padding) -> Result<u64, Trouble> {
         let budget = self.ledger.budget();
+        let chunk = if padding == Padding::Chunk { budget.chunk() } else { ALIGN };
         let fits = self.ledger.hot_end.next_multiple_of(ALIGN) + len <= budget.segment();
         let kept = self.memory.hot_tail.take().filter(|_| fits);
         let (id, file) = match if fits && kept.is_none() { self.adopt_hot_tail()? } else { kept } {
@@ -54,14 +65,12 @@ impl Writer<'_> {
         let start = self.ledger.hot_end.next_multiple_of(ALIGN);
         let end = start + len;
         self.ledger.hot_end = end;
-        let file_len = end.next_multiple_of(budget.chunk()).min(budget.segment()).max(self.hot_tail_len);
+        let file_len = end.next_multiple_of(chunk).min(budget.segment()).max(self.hot_tail_len);
         self.ledger.hot_bytes += file_len - self.hot_tail_len;
         self.charge(file_len - self.hot_tail_len)?;
 
-        // Linux caches a file in pieces as large as the writes that made it. So a file that is
-        // lengthened in chunks is quicker both to fill and to read: by a third, on ext4.
         if file_len > self.hot_tail_len {
-            let from = self.hot_tail_len.max(end - end % budget.chunk());
+            let from = self.hot_tail_len.max(end - end % chunk);
             let part = |index: usize| {
                 &ZEROS[..((file_len - from) as usize).saturating_sub(index * ZEROS_BYTES).min(ZEROS_BYTES)]
             };
@@ -75,11 +84,11 @@ impl Writer<'_> {
 
     /// Appends `parts` in one piece, and returns its place. What is longer than a segment gets
     /// one of its own, whatever `tier` is.
-    pub fn append<const N: usize>(&mut self, tier: Tier, parts: [&[u8]; N]) -> Result<u64, Trouble> {
+    pub fn append<const N: usize>(&mut self, tier: Tier, parts: [&[u8]; N], padding: Padding) -> Result<u64, Trouble> {
         let len: u64 = parts.iter().map(|part| part.len() as u64).sum();
         match tier {
             _ if len > self.ledger.budget().segment() => self.append_cold(Tier::Large, parts, len),
-            Tier::Hot => self.append_hot(parts, len),
+            Tier::Hot => self.append_hot(parts, len, padding),
             tier => self.append_cold(tier, parts, len),
         }
     }

@@ -1,0 +1,266 @@
+//! A process that uses a store as the tests tell it to: `actor DIR CAP ROLE NUMBER...`.
+//! It fails, by a panic, if it sees anything wrong.
+#![allow(unsafe_code)]
+
+use shadercache_core::{Bucket, Dropped, Options, Selector, Space, Store};
+use shadercache_tests::*;
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+use std::{env, fs};
+
+/// No role outlives this, even if the test that started it dies.
+const LIFETIME: Duration = Duration::from_secs(120);
+
+fn main() {
+    // SAFETY: it takes no pointer.
+    unsafe { libc::alarm(LIFETIME.as_secs() as u32) };
+    let args: Vec<String> = env::args().skip(1).collect();
+    let (dir, cap) = (Path::new(&args[0]), args[1].parse().unwrap());
+    let numbers: Vec<u64> = args[3..].iter().map(|number| number.parse().unwrap()).collect();
+    let options = options(dir, &args[2], cap);
+    match (&*args[2], &numbers[..]) {
+        ("fill", &[from, to]) => fill(&open_with(&options).patient(), from..to),
+        ("count", &[from, to]) => println!("{}", count_hits(&open_with(&options), from..to)),
+        ("fill-and-die", &[count]) => fill_and_die(&options, count),
+        ("churn", &[seed, keys]) => churn(&options, seed, keys),
+        ("race", &[writer, rounds]) => race(&open_with(&options), writer, rounds),
+        ("meet", &[me, all]) => meet(&open_with(&options), me, all),
+        ("hold-lock", []) => hold_lock(dir),
+        ("fork", []) => fork(&options),
+        ("orphan", []) => orphan(&options),
+        ("footprint", &[count]) => footprint(&options, count),
+        ("first-hit", []) => first_hit(&options),
+        ("no-thread", []) => no_thread(options),
+        ("full-disk", []) => full_disk(&options),
+        ("defaults", []) => defaults(),
+        _ => panic!("unknown role {args:?}"),
+    }
+}
+
+fn say(line: &str) {
+    println!("{line}");
+    std::io::stdout().flush().unwrap();
+}
+
+fn fill_and_die(options: &Options, count: u64) {
+    let bucket = open_with(options);
+    fill(&bucket, 0..count);
+    // SAFETY: it takes no pointer.
+    unsafe { libc::raise(libc::SIGKILL) };
+}
+
+/// Does a bit of everything until it is killed.
+fn churn(options: &Options, seed: u64, keys: u64) {
+    let mut random = fastrand::Rng::with_seed(seed);
+    say("ready");
+    loop {
+        let bucket = open_with(&Options { no_thread: random.bool(), ..options.clone() });
+        for _ in 0..random.u32(1..3000) {
+            let entry = random.u64(..keys) >> random.u32(..4);
+            match random.u32(..2000) {
+                0 => drop(bucket.store().purge(
+                    &Selector { key_prefixes: vec![format!("{:02x}", random.u8(..))], ..Selector::default() },
+                    false,
+                    &mut |_, _| {},
+                )),
+                1..20 => drop(bucket.remove(&key(entry))),
+                20..100 => drop(bucket.try_put(&key(entry), &value(entry, random.u64(..)))),
+                _ if version_of(&bucket, entry).is_some() && random.u32(..8) > 0 => {}
+                _ => drop(bucket.put(&key(entry), &value(entry, random.u64(..)))),
+            }
+        }
+    }
+}
+
+/// Puts one key again and again. Each writer's versions rise, and no reader may see them fall.
+fn race(bucket: &Bucket, writer: u64, rounds: u64) {
+    let (bucket, mut seen) = (bucket.clone().patient(), [0; 8]);
+    for round in 1..=rounds {
+        bucket.put(&key(0), &value(0, round * 8 + writer)).unwrap();
+        let version = version_of(&bucket, 0).expect("a key that is being replaced still hits");
+        assert!(std::mem::replace(&mut seen[version as usize % 8], version) <= version);
+        assert!(version % 8 != writer || version / 8 == round);
+    }
+}
+
+/// Starts when stdin closes, puts its own entry, and waits to see everybody's.
+fn meet(bucket: &Bucket, me: u64, all: u64) {
+    std::io::read_to_string(std::io::stdin()).unwrap();
+    while let Err(why) = bucket.put(&key(me), &value(me, 0)) {
+        assert_eq!(why, Dropped::Busy);
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    while count_hits(bucket, 0..all) < all as usize {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// Stands for a writer that has been stopped in mid-put.
+fn hold_lock(dir: &Path) {
+    let ledger = fs::File::open(dir.join("v1/ledger")).unwrap();
+    ledger.lock().unwrap();
+    say("locked");
+    std::thread::sleep(LIFETIME);
+}
+
+/// Forks again and again while other threads are inside the library.
+fn fork(options: &Options) {
+    let bucket = open_with(options).patient();
+    fill(&bucket, 0..100);
+    let busy = bucket.clone();
+    std::thread::spawn(move || {
+        for version in 0.. {
+            let _ = busy.put(&key(5000), &value(5000, version));
+            let _ = busy.try_put(&key(5001), &value(5001, version));
+            count_hits(&busy, 0..4);
+        }
+    });
+    for child in 0..20 {
+        // SAFETY: the child uses only the allocator and this library, which both allow it.
+        let pid = unsafe { libc::fork() };
+        if pid == 0 {
+            assert_eq!(count_hits(&bucket, 0..100), 100);
+            fill(&bucket, [1000 + child]);
+            bucket.try_put(&key(2000 + child), &value(2000 + child, 0)).unwrap();
+            while count_hits(&open_with(options), [2000 + child]) == 0 {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            drop(bucket);
+            // SAFETY: it takes no pointer.
+            unsafe { libc::_exit(0) };
+        }
+        fill(&bucket, [3000 + child]);
+        let mut status = -1;
+        // SAFETY: `status` is valid for writes.
+        assert_eq!(unsafe { libc::waitpid(pid, &mut status, 0) }, pid);
+        assert_eq!(status, 0);
+    }
+    assert_eq!(count_hits(&bucket, (1000..1020).chain(2000..2020).chain(3000..3020)), 60);
+}
+
+/// Dies holding the writer lock, and leaves a child that lives until stdin closes.
+fn orphan(options: &Options) {
+    let bucket = open_with(&Options { no_thread: true, ..options.clone() });
+    fill(&bucket, [0]);
+    let ledger = descriptors().into_iter().find(|(_, path)| path.ends_with("ledger")).expect("the ledger stays open").0;
+    // SAFETY: this process has one thread, and these calls take no pointer.
+    unsafe {
+        if libc::fork() == 0 {
+            say("forked");
+            let _ = std::io::read_to_string(std::io::stdin());
+            libc::_exit(0);
+        }
+        assert_eq!(libc::flock(ledger, libc::LOCK_EX), 0);
+        libc::raise(libc::SIGKILL);
+    }
+}
+
+fn descriptors() -> Vec<(i32, std::path::PathBuf)> {
+    let describe =
+        |entry: fs::DirEntry| Some((entry.file_name().to_str()?.parse().ok()?, fs::read_link(entry.path()).ok()?));
+    fs::read_dir("/proc/self/fd").unwrap().flatten().filter_map(describe).collect()
+}
+
+fn heap_bytes() -> u64 {
+    // SAFETY: it takes no argument.
+    let info = unsafe { libc::mallinfo2() };
+    (info.uordblks + info.hblkhd) as u64
+}
+
+/// Reads everything, then prints the descriptors held, the bytes mapped and the heap in use.
+fn footprint(options: &Options, count: u64) {
+    let (bucket, dir) = (open_with(&Options { no_thread: true, ..options.clone() }), options.dir.as_deref().unwrap());
+    assert!((0..count).all(|entry| bucket.get(&key(entry)).is_ok()));
+    fill(&bucket, [count]);
+    let held: Vec<_> = descriptors().into_iter().filter(|(_, path)| path.starts_with(dir)).collect();
+    for (fd, path) in &held {
+        // SAFETY: it takes no pointer.
+        assert_eq!(unsafe { libc::fcntl(*fd, libc::F_GETFD) }, libc::FD_CLOEXEC, "{path:?} would be inherited");
+    }
+    let length = |line: &str| {
+        let (start, end) = line.split_once(' ').unwrap().0.split_once('-').unwrap();
+        u64::from_str_radix(end, 16).unwrap() - u64::from_str_radix(start, 16).unwrap()
+    };
+    let maps = fs::read_to_string("/proc/self/maps").unwrap();
+    let mapped: u64 = maps.lines().filter(|line| line.contains(dir.to_str().unwrap())).map(length).sum();
+    println!("{} {mapped} {}", held.len(), heap_bytes());
+}
+
+/// Prints the bytes that opening and one hit read, and the heap that they take.
+fn first_hit(options: &Options) {
+    let bytes_read =
+        || -> u64 { fs::read_to_string("/proc/self/io").unwrap().split_whitespace().nth(1).unwrap().parse().unwrap() };
+    let before = (bytes_read(), heap_bytes());
+    let bucket = open_with(options);
+    assert!(bucket.get_vec(&key(0)).is_ok());
+    println!("{} {}", bytes_read() - before.0, heap_bytes().saturating_sub(before.1));
+}
+
+/// Fills a store past its cap under a filter that kills the process if it starts a thread.
+fn no_thread(options: Options) {
+    let statement = |code: u32, jt, jf, k| libc::sock_filter { code: code as u16, jt, jf, k };
+    let jump_if = |call: libc::c_long, jt| statement(libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K, jt, 0, call as u32);
+    let mut filter = [
+        statement(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0, 0),
+        jump_if(libc::SYS_clone, 2),
+        jump_if(libc::SYS_clone3, 1),
+        statement(libc::BPF_RET, 0, 0, libc::SECCOMP_RET_ALLOW),
+        statement(libc::BPF_RET, 0, 0, libc::SECCOMP_RET_KILL_PROCESS),
+    ];
+    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+    // SAFETY: `program` points to `filter`, and both outlive the call.
+    unsafe {
+        assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+        assert_eq!(libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &program), 0);
+    }
+    let bucket = open_with(&Options { no_thread: true, ..options });
+    fill(&bucket, 0..2000);
+    bucket.try_put(&key(2000), &value(2000, 0)).unwrap();
+    while bucket.store().upkeep() {}
+    assert_eq!(count_hits(&bucket, 1990..2001), 11);
+}
+
+/// Runs in a folder on a small file system of its own.
+fn full_disk(options: &Options) {
+    let mount = options.dir.as_deref().unwrap();
+    let (dir, hog) = (mount.join("cache"), mount.join("hog"));
+    let fill_disk = || {
+        let mut hog = fs::File::options().create(true).append(true).open(&hog).unwrap();
+        std::iter::repeat_with(|| hog.write_all(&[1; 4096])).take_while(Result::is_ok).count() as u64 * 4096
+    };
+    let (first, second) = (open(&dir, "first", 1 << 30), open(&dir, "second", 1 << 30));
+    let bucket_of = |entry: u64| if entry.is_multiple_of(2) { &first } else { &second };
+    let stored =
+        (0..).take_while(|entry| bucket_of(*entry).put(&key(*entry), &value(*entry, 0)).is_ok()).count() as u64;
+    assert_eq!(first.put(&key(stored), &[0; 100_000]), Err(Dropped::DiskFull));
+    assert!(disk_bytes(&dir) > 24 * MIB && fill_disk() > MIB, "it stops short of the disk's last twentieth");
+
+    assert_eq!(
+        count_hits(&first, (0..stored).step_by(2)) + count_hits(&second, (1..stored).step_by(2)),
+        stored as usize
+    );
+    assert_eq!(second.put(&key(stored), &[0; 100_000]), Err(Dropped::DiskFull));
+    drop(second);
+    let purged = first
+        .store()
+        .purge(&Selector { apps: vec!["second".into()], ..Selector::default() }, false, &mut |_, _| {})
+        .unwrap();
+    assert_eq!(purged.removed, stored / 2);
+    assert_eq!(count_hits(&first, (0..stored).step_by(2)) as u64, stored.div_ceil(2));
+    fill(&first, [stored]);
+
+    assert!(fill_disk() > 10 * MIB, "the space came back");
+    first.store().purge(&Selector::default(), false, &mut |_, _| {}).unwrap();
+    assert!(disk_bytes(&dir) < MIB);
+    fill(&first, [0]);
+}
+
+/// Takes every setting from the environment, and prints what happens.
+fn defaults() {
+    let store = Store::open(&Options::default());
+    let bucket = store.bucket(Space::Bytes, "test driver");
+    let (get, put) = (bucket.get(&key(0)).map(drop), bucket.put(&key(1), &value(1, 0)));
+    let (settings, off) = (store.settings(), store.off().map(ToString::to_string));
+    println!("dir={:?} app={} get={get:?} put={put:?} off={off:?}", settings.dir.value, settings.app.value);
+}

@@ -1,0 +1,123 @@
+//! Damage costs what it touches, and the next put heals it.
+
+use crate::support::*;
+use shadercache_core::Miss;
+use shadercache_tests::*;
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+use tempfile::tempdir;
+
+const CAP: u64 = 64 * MIB;
+const ENTRIES: u64 = 400;
+
+/// Both tiers, a dictionary, and a log of uses.
+fn full_store() -> tempfile::TempDir {
+    let dir = tempdir().unwrap();
+    let bucket = open(dir.path(), "game", CAP);
+    fill(&bucket, 0..300);
+    compact(&bucket);
+    fill(&bucket, 300..ENTRIES);
+    count_hits(&bucket, 390..ENTRIES);
+    drop(bucket);
+    assert!(["hot", "probation", "dictionary", "uses"].iter().all(|kind| !files(dir.path(), kind).is_empty()));
+    dir
+}
+
+#[test]
+fn one_bad_bit_anywhere_costs_at_most_one_entry() {
+    let (original, mut random, mut losses) = (full_store(), fastrand::Rng::with_seed(1), 0);
+    for file in files(original.path(), "") {
+        let used = fs::read(&file).unwrap().into_iter().enumerate().filter(|(_, byte)| *byte != 0);
+        let used: Vec<_> = used.map(|(offset, _)| offset as u64).collect();
+        for offset in std::iter::from_fn(|| random.choice(&used)).take(4).collect::<Vec<_>>() {
+            let dir = tempdir().unwrap();
+            copy_store(original.path(), dir.path());
+            flip(&dir.path().join("v1").join(file.file_name().unwrap()), *offset, random.u32(..8));
+            let bucket = open(dir.path(), "game", MIB);
+            let lost: Vec<_> = (0..ENTRIES).filter(|entry| version_of(&bucket, *entry).is_none()).collect();
+            assert!(lost.len() <= 1, "{file:?} at {offset} cost {lost:?}");
+            assert_eq!(damaged(&bucket), lost.len() as u64, "{file:?} at {offset}");
+            losses += lost.len();
+            fill(&bucket, lost);
+            assert_eq!((count_hits(&bucket, 0..ENTRIES), damaged(&bucket)), (ENTRIES as usize, 0));
+            let summary = bucket.store().summary().unwrap();
+            assert_eq!((summary.max_bytes.value, &*summary.drivers[0].label), (CAP, "test driver"));
+        }
+    }
+    assert!(losses > 8, "the flips reach entries");
+}
+
+#[test]
+fn a_damaged_value_is_reported_and_an_identical_put_replaces_it() {
+    let dir = tempdir().unwrap();
+    let bucket = open(dir.path(), "game", CAP);
+    fill(&bucket, [0]);
+    flip(&files(dir.path(), "hot")[0], 3, 0);
+    assert_eq!(bucket.get_vec(&key(0)), Err(Miss::Damaged));
+    assert_eq!(bucket.store().counters().damaged, 1);
+    fill(&bucket, [0]);
+    assert_eq!(version_of(&bucket, 0), Some(0));
+}
+
+/// The handle is open and has the files mapped while each is spoiled.
+#[test]
+fn any_file_may_be_cut_deleted_or_overwritten_between_two_calls() {
+    let (original, mut random) = (full_store(), fastrand::Rng::with_seed(2));
+    let names: Vec<_> =
+        files(original.path(), "").iter().map(|file| file.file_name().unwrap().to_str().unwrap().to_owned()).collect();
+    let kinds = names.iter().filter(|name| !name.starts_with("index") || *name == "index-3").map(|name| &**name);
+    for (name, how) in kinds.chain([""]).flat_map(|name| (0..4).map(move |how| (name, how))) {
+        let dir = tempdir().unwrap();
+        copy_store(original.path(), dir.path());
+        let bucket = open(dir.path(), "game", CAP);
+        fill(&bucket, [ENTRIES]);
+        assert_eq!(count_hits(&bucket, 0..ENTRIES), ENTRIES as usize);
+        for file in files(dir.path(), name) {
+            let len = file.metadata().unwrap().len();
+            match how {
+                0 | 1 => fs::File::options().write(true).open(&file).unwrap().set_len(len / 2 * how).unwrap(),
+                2 => fs::remove_file(&file).unwrap(),
+                _ => fs::write(&file, std::iter::repeat_with(|| random.u8(..)).take(len as usize).collect::<Vec<_>>())
+                    .unwrap(),
+            }
+        }
+        count_hits(&bucket, 0..ENTRIES);
+        bucket.store().wait_for_idle();
+        fill(&bucket, 0..=ENTRIES);
+        assert_eq!(count_hits(&open(dir.path(), "next", CAP), 0..=ENTRIES), ENTRIES as usize + 1, "{name} {how}");
+        compact(&bucket);
+        assert_eq!((count_hits(&bucket, 0..ENTRIES), damaged(&bucket)), (ENTRIES as usize, 0), "{name} {how}");
+    }
+}
+
+/// A power cut can keep records and lose the ledger's account of where they end.
+#[test]
+fn a_ledger_from_the_past_does_not_get_records_overwritten() {
+    let dir = tempdir().unwrap();
+    fill(&open(dir.path(), "game", CAP), 0..2);
+    let ledger = fs::read(dir.path().join("v1/ledger")).unwrap();
+    fill(&open(dir.path(), "game", CAP), 2..10);
+    fs::write(dir.path().join("v1/ledger"), ledger).unwrap();
+    let bucket = open(dir.path(), "game", CAP);
+    fill(&bucket, 10..20);
+    assert_eq!(count_hits(&bucket, 0..20), 20);
+}
+
+#[test]
+fn a_put_that_has_returned_outlives_its_process() {
+    let dir = tempdir().unwrap();
+    assert_eq!(actor(dir.path(), 16 * MIB, "fill-and-die 1000").status().unwrap().signal(), Some(libc::SIGKILL));
+    assert_eq!(count_hits(&open(dir.path(), "game", CAP), 0..1000), 1000);
+}
+
+#[test]
+fn another_format_version_is_left_alone_and_named() {
+    let dir = tempdir().unwrap();
+    fs::create_dir(dir.path().join("v7")).unwrap();
+    fs::write(dir.path().join("v7/ledger"), "from the future").unwrap();
+    let bucket = open(dir.path(), "game", MIB);
+    fill(&bucket, 0..1000);
+    purge(&bucket, &Default::default());
+    assert_eq!(bucket.store().summary().unwrap().other_formats, ["v7"]);
+    assert_eq!(fs::read(dir.path().join("v7/ledger")).unwrap(), b"from the future");
+}

@@ -1,0 +1,235 @@
+//! The cap, and what stays under it.
+
+use crate::support::*;
+use shadercache_core::{Bucket, Dropped, Selector, Space};
+use shadercache_tests::*;
+use std::ops::{ControlFlow, Range};
+use std::path::Path;
+use std::process::Command;
+use tempfile::tempdir;
+
+const CAP: u64 = 4 * MIB;
+
+/// One run of an application: what misses is compiled and put. Returns the hits.
+fn launch(dir: &Path, cap: u64, entries: Range<u64>) -> usize {
+    let bucket = open(dir, &format!("game {}", entries.start), cap);
+    let hits = play(&bucket, entries);
+    bucket.store().wait_for_idle();
+    hits
+}
+
+fn play(bucket: &Bucket, entries: Range<u64>) -> usize {
+    let hit = |entry: &u64| {
+        version_of(bucket, *entry).is_some() || {
+            fill(bucket, [*entry]);
+            false
+        }
+    };
+    entries.filter(hit).count()
+}
+
+fn compressed_entries(bucket: &Bucket, app: &str) -> usize {
+    let mut count = 0;
+    let mut visit = |entry: &shadercache_core::Entry| {
+        count += usize::from(entry.compressed);
+        ControlFlow::Continue(())
+    };
+    bucket.store().for_each(&of_app(app), &mut visit).unwrap();
+    count
+}
+
+#[test]
+fn a_full_store_stays_between_85_and_105_percent_of_its_cap() {
+    for (cap, max_len, count) in [(CAP, 16_000, 3000), (MIB, 40, 20_000), (256 << 10, 3000, 2000), (CAP, 300_000, 120)]
+    {
+        let dir = tempdir().unwrap();
+        let (bucket, mut random) = (open(dir.path(), "game", cap), fastrand::Rng::with_seed(cap));
+        let (mut least, mut most) = (u64::MAX, 0);
+        for entry in 0..count {
+            bucket.put(&key(entry), &compile(entry, 0, random.usize(..max_len))).unwrap();
+            if entry % (count / 100) == 0 {
+                let used = disk_bytes(dir.path());
+                most = most.max(used);
+                least = least.min(if entry > count * 3 / 4 { used } else { u64::MAX });
+            }
+        }
+        assert!(bucket.store().summary().unwrap().counters.evictions > 0);
+        assert!(least * 100 > cap * 85 && most * 100 <= cap * 105, "{least} to {most} of {cap}");
+    }
+}
+
+#[test]
+fn the_cap_holds_when_every_handle_is_short_lived() {
+    let dir = tempdir().unwrap();
+    for entry in 0..1500 {
+        let bucket = open(dir.path(), "script", MIB);
+        fill(&bucket, [entry]);
+    }
+    assert!(disk_bytes(dir.path()) <= MIB);
+}
+
+#[test]
+fn more_than_the_cap_fits_once_it_is_compressed() {
+    let dir = tempdir().unwrap();
+    let bucket = open_with(&options(dir.path(), "game", CAP));
+    fill(&bucket, 0..1600);
+    assert_eq!(count_hits(&bucket, 0..1600), 1600);
+}
+
+#[test]
+fn an_entry_that_cannot_fit_is_refused_and_evicts_nothing() {
+    let dir = tempdir().unwrap();
+    let bucket = open(dir.path(), "game", CAP);
+    fill(&bucket, 0..900);
+    assert_eq!(bucket.put(b"huge", &vec![1; CAP as usize]), Err(Dropped::TooLarge));
+    assert_eq!(count_hits(&bucket, 0..900), 900);
+    bucket.put(b"large", &vec![1; CAP as usize / 10 * 7]).unwrap();
+    assert!(bucket.get(b"large").is_ok() && disk_bytes(dir.path()) <= CAP);
+}
+
+#[test]
+fn a_loop_over_a_fifth_more_than_fits_hits_60_percent_from_its_third_pass() {
+    let dir = tempdir().unwrap();
+    launch(dir.path(), CAP, 0..6000);
+    let entries = open(dir.path(), "count", CAP).store().summary().unwrap().entries * 12 / 10;
+    let (separate, shared) = (tempdir().unwrap(), tempdir().unwrap());
+    let one_handle = open(shared.path(), "game", CAP);
+    for pass in 1..=5 {
+        for hits in [launch(separate.path(), CAP, 0..entries), play(&one_handle, 0..entries)] {
+            assert!(pass < 3 || hits as u64 * 100 >= entries * 60, "pass {pass}: {hits} of {entries}");
+        }
+    }
+    assert!(one_handle.store().summary().unwrap().too_small);
+}
+
+#[test]
+fn in_a_store_full_of_favourites_a_new_game_hits_by_its_third_launch() {
+    let dir = tempdir().unwrap();
+    for _round in 0..4 {
+        (0..12).for_each(|game| _ = launch(dir.path(), CAP, game * 200..game * 200 + 200));
+    }
+    let hits = [0; 3].map(|_| launch(dir.path(), CAP, 10_000..11_000));
+    assert!(hits[2] >= 950, "{hits:?}");
+}
+
+#[test]
+fn games_played_once_do_not_push_out_a_favourite() {
+    let dir = tempdir().unwrap();
+    (0..3).for_each(|_| _ = launch(dir.path(), CAP, 0..300));
+    (1..20).for_each(|game| _ = launch(dir.path(), CAP, game * 300..game * 300 + 300));
+    assert_eq!(launch(dir.path(), CAP, 0..300), 300);
+}
+
+#[test]
+fn replaced_entries_go_before_live_ones() {
+    let dir = tempdir().unwrap();
+    let bucket = open(dir.path(), "game", CAP);
+    fill(&bucket, 0..500);
+    for version in 1..12 {
+        (1000..1500).for_each(|entry| bucket.put(&key(entry), &value(entry, version)).unwrap());
+    }
+    assert_eq!(count_hits(&bucket, (0..500).chain(1000..1500)), 1000);
+}
+
+#[test]
+fn an_old_game_that_is_launched_twice_again_lies_uncompressed() {
+    let dir = tempdir().unwrap();
+    (0..8).for_each(|game| _ = launch(dir.path(), 16 * MIB, game * 200..game * 200 + 200));
+    let watcher = open(dir.path(), "watcher", CAP);
+    assert_eq!(compressed_entries(&watcher, "game 0"), 200);
+    assert_eq!([0; 2].map(|_| launch(dir.path(), CAP, 0..200)), [200; 2]);
+    assert_eq!(compressed_entries(&watcher, "game 0"), 0);
+}
+
+#[test]
+fn a_game_larger_than_the_hot_tier_does_not_churn_it() {
+    let dir = tempdir().unwrap();
+    (0..4).for_each(|_| _ = launch(dir.path(), 8 * MIB, 0..1000));
+    let before = files(dir.path(), "hot");
+    assert_eq!(launch(dir.path(), 8 * MIB, 0..1000), 1000);
+    assert_eq!(files(dir.path(), "hot"), before);
+}
+
+#[test]
+fn recipes_are_evicted_last() {
+    let dir = tempdir().unwrap();
+    let recipes = open(dir.path(), "game", MIB).store().bucket(Space::Recipes, "");
+    fill(&recipes, 0..30);
+    for round in 0..6 {
+        (0..2).for_each(|_| _ = launch(dir.path(), MIB, round * 300..round * 300 + 300));
+    }
+    assert_eq!((count_hits(&recipes, 0..30), recipes.keys().len()), (30, 30));
+    // A store of nothing but recipes still makes room.
+    fill(&recipes, 30..2000);
+    assert!(disk_bytes(dir.path()) <= MIB);
+}
+
+#[test]
+fn overhead_is_at_most_150_bytes_an_entry_and_opening_scans_nothing() {
+    let dir = tempdir().unwrap();
+    let bucket = open(dir.path(), "game", 1024 * MIB);
+    for entries in 1..=60_000 {
+        bucket.put(&key(entries - 1), &[1; 9]).unwrap();
+        assert!(entries % 1000 > 0 || disk_bytes(dir.path()) <= entries * (9 + 150) + MIB, "at {entries}");
+    }
+    let [bytes_read, heap] = numbers(&mut actor(dir.path(), CAP, "first-hit"));
+    assert!(bytes_read < 4096 && heap < 16 << 10, "{bytes_read} {heap}");
+}
+
+#[test]
+fn hits_and_puts_of_what_is_there_write_nothing() {
+    let dir = tempdir().unwrap();
+    let bucket = open(dir.path(), "game", 64 * MIB);
+    fill(&bucket, 0..100);
+    compact(&bucket);
+    fill(&bucket, 100..200);
+    let contents = || files(dir.path(), "").iter().map(|file| std::fs::read(file).unwrap()).collect::<Vec<_>>();
+    let before = contents();
+    assert_eq!(count_hits(&bucket, 0..200), 200);
+    fill(&bucket, 0..200);
+    assert!(contents() == before);
+}
+
+#[test]
+fn the_cap_belongs_to_the_store() {
+    let dir = tempdir().unwrap();
+    let cap = || open(dir.path(), "watcher", MIB).store().summary().unwrap().max_bytes.value;
+    fill(&open(dir.path(), "first", 100 * MIB), [0]);
+    let modest = open(dir.path(), "modest", MIB);
+    fill(&modest, 0..1000);
+    assert_eq!((cap(), count_hits(&modest, 0..1000)), (100 * MIB, 1000));
+
+    modest.store().set_limit(MIB).unwrap();
+    assert!(cap() == MIB && (MIB / 100 * 85..=MIB).contains(&disk_bytes(dir.path())));
+    assert!(modest.store().set_limit(1000).is_err());
+    output(actor(dir.path(), CAP, "fill 0 1").env("SHADERCACHE_MAX_SIZE", "1.5G"));
+    assert_eq!(cap(), 1536 * MIB);
+}
+
+#[test]
+fn labels_of_applications_long_gone_are_dropped() {
+    let dir = tempdir().unwrap();
+    (0..600).for_each(|app| fill(&open(dir.path(), &format!("{app:0200}"), 256 << 10), [app]));
+    assert!(files(dir.path(), "labels")[0].metadata().unwrap().len() < 128 << 10);
+    purge(&open(dir.path(), "cleaner", MIB), &Selector::default());
+    assert_eq!(files(dir.path(), "labels")[0].metadata().unwrap().len(), 0);
+}
+
+#[test]
+fn on_a_full_disk_puts_are_dropped_and_purge_works() {
+    let dir = tempdir().unwrap();
+    let mounted = |program: &str| {
+        let mut command = Command::new("unshare");
+        let script = r#"mount -t tmpfs -o size=32m,mode=700 none "$1" && exec "$0" "$@""#;
+        with_role(
+            command.args(["--map-root-user", "--mount", "sh", "-c", script, program]),
+            dir.path(),
+            0,
+            "full-disk",
+        );
+        command
+    };
+    if have(mounted("true").output().is_ok_and(|output| output.status.success()), "a mount namespace") {
+        output(&mut mounted(ACTOR));
+    }
+}

@@ -1,0 +1,118 @@
+use shadercache_core::{Bucket, Purged, Selector};
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+pub const ACTOR: &str = env!("CARGO_BIN_EXE_actor");
+
+/// `role` is the role's name and its numbers, with spaces between.
+pub fn with_role<'a>(command: &'a mut Command, dir: &Path, cap: u64, role: &str) -> &'a mut Command {
+    command
+        .arg(dir)
+        .arg(cap.to_string())
+        .args(role.split(' '))
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap())
+}
+
+pub fn actor(dir: &Path, cap: u64, role: &str) -> Command {
+    let mut command = Command::new(ACTOR);
+    with_role(&mut command, dir, cap, role);
+    command
+}
+
+/// What a command printed. It must succeed, and leave stderr alone.
+pub fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(
+        output.status.success() && output.stderr.is_empty(),
+        "{}: {}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap().trim().to_owned()
+}
+
+pub fn numbers<const N: usize>(command: &mut Command) -> [u64; N] {
+    output(command).split(' ').map(|number| number.parse().unwrap()).collect::<Vec<_>>().try_into().unwrap()
+}
+
+/// A child that is killed when this is dropped.
+pub struct Running(pub Child);
+
+impl Running {
+    pub fn start(command: &mut Command) -> Running {
+        Running(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
+    }
+
+    /// Returns once the child has printed a line.
+    pub fn ready(mut self) -> Running {
+        assert!(BufReader::new(self.0.stdout.take().unwrap()).lines().next().is_some());
+        self
+    }
+
+    pub fn succeeds(mut self) {
+        assert!(self.0.wait().unwrap().success());
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Whether a test can run. One that cannot says so, and fails in CI.
+pub fn have(available: bool, what: &str) -> bool {
+    if !available {
+        assert!(std::env::var_os("CI").is_none_or(|ci| ci != "true"), "this test needs {what}");
+        eprintln!("skipped: this test needs {what}");
+    }
+    available
+}
+
+/// The store's files whose names begin with `prefix`.
+pub fn files(dir: &Path, prefix: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(dir.join("v1")).unwrap().flatten();
+    let mut files: Vec<_> = entries
+        .filter(|entry| entry.file_name().to_str().unwrap().starts_with(prefix))
+        .map(|entry| entry.path())
+        .collect();
+    files.sort();
+    files
+}
+
+pub fn flip(path: &Path, offset: u64, bit: u32) {
+    let (file, mut byte) = (std::fs::File::options().read(true).write(true).open(path).unwrap(), [0]);
+    file.read_exact_at(&mut byte, offset).unwrap();
+    file.write_all_at(&[byte[0] ^ 1 << bit], offset).unwrap();
+}
+
+pub fn copy_store(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to.join("v1")).unwrap();
+    for file in files(from, "") {
+        std::fs::copy(&file, to.join("v1").join(file.file_name().unwrap())).unwrap();
+    }
+}
+
+pub fn purge(bucket: &Bucket, selector: &Selector) -> Purged {
+    bucket.store().purge(selector, false, &mut |_, _| {}).unwrap()
+}
+
+pub fn compact(bucket: &Bucket) -> u64 {
+    bucket.store().compact(&mut |_, _| {}).unwrap()
+}
+
+pub fn damaged(bucket: &Bucket) -> u64 {
+    bucket.store().verify(&mut |_, _| {}).unwrap().damaged
+}
+
+pub fn of_app(app: &str) -> Selector {
+    Selector { apps: vec![app.into()], ..Selector::default() }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
