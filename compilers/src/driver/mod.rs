@@ -24,3 +24,7 @@ pub use compiler::GlCompiler;
 pub use egl::{Context, Profile};
 pub use error::NoDriver;
 pub use system::{Identity, SystemDriver, WORKER_ENVIRONMENT};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/driver.md")]
+struct Manual;
