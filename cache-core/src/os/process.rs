@@ -2,11 +2,12 @@
 #![allow(unsafe_code)]
 
 use once_cell::race::OnceBox;
-use std::io;
+use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd};
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, Ordering::SeqCst};
-use std::thread::{self, JoinHandle};
 
 /// How many forks lie between this process and the one that loaded the library.
 static FORKS: AtomicUsize = AtomicUsize::new(0);
@@ -95,16 +96,45 @@ pub(crate) fn is_set_id() -> bool {
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 || libc::getuid() != libc::geteuid() }
 }
 
-/// Starts a thread on which none of the host's signal handlers will run.
-pub(crate) fn spawn_without_signals(work: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
-    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: both sets are valid for writes, and `all` is filled before it is read.
-    unsafe {
-        libc::sigfillset(all.as_mut_ptr());
-        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
+/// A thread on which none of the host's signal handlers will run.
+///
+/// It is not one of `std`'s, which take the dynamic loader's lock as they start. A driver that closes
+/// its store in a destructor holds that lock, and would wait for the thread for ever.
+pub(crate) struct Thread(libc::pthread_t);
+
+// SAFETY: any thread may join another. The id is a pointer in some C libraries.
+unsafe impl Send for Thread {}
+
+impl Thread {
+    pub fn spawn<F: FnOnce() + Send + 'static>(work: F) -> Option<Thread> {
+        extern "C" fn start<F: FnOnce()>(work: *mut c_void) -> *mut c_void {
+            // SAFETY: the name is a short string, and `work` is the box that `spawn` gave up.
+            let work = unsafe {
+                libc::prctl(libc::PR_SET_NAME, c"shadercache".as_ptr());
+                Box::from_raw(work.cast::<F>())
+            };
+            let _ = panic::catch_unwind(AssertUnwindSafe(work));
+            null_mut()
+        }
+
+        let work = Box::into_raw(Box::new(work));
+        let (mut all, mut before, mut id) = (MaybeUninit::uninit(), MaybeUninit::uninit(), MaybeUninit::uninit());
+        // SAFETY: each of the three is filled before it is read. The box is the thread's if that starts.
+        unsafe {
+            libc::sigfillset(all.as_mut_ptr());
+            libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
+            let error = libc::pthread_create(id.as_mut_ptr(), null_mut(), start::<F>, work.cast());
+            libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), null_mut());
+            if error != 0 {
+                drop(Box::from_raw(work));
+                return None;
+            }
+            Some(Thread(id.assume_init()))
+        }
     }
-    let thread = thread::Builder::new().name("shadercache".into()).spawn(work);
-    // SAFETY: the call above filled `before`.
-    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut()) };
-    thread
+
+    pub fn join(self) {
+        // SAFETY: the thread is joinable, and this consumes the only handle to it.
+        unsafe { libc::pthread_join(self.0, null_mut()) };
+    }
 }

@@ -1,10 +1,9 @@
 //! The thread. It starts when there is work, and ends when there has been none for a while.
 
 use super::Session;
-use crate::os;
+use crate::os::{self, Thread};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 /// Use is reported this often, so a host that is killed loses little of it.
@@ -23,7 +22,7 @@ pub(super) struct Worker {
 
 #[derive(Default)]
 struct State {
-    thread: Option<JoinHandle<()>>,
+    thread: Option<Thread>,
     closing: bool,
 }
 
@@ -54,10 +53,10 @@ impl Session {
             return;
         }
         // The last thread has nothing left to do but return.
-        state.thread.take().map(JoinHandle::join);
+        state.thread.take().map(Thread::join);
         let session = self.clone();
         // If the host allows no thread, `running` stays set, and the work waits for the close.
-        state.thread = os::spawn_without_signals(move || session.work()).ok();
+        state.thread = Thread::spawn(move || session.work());
     }
 
     pub(super) fn stop_worker(&self) {
@@ -67,7 +66,7 @@ impl Session {
             state.thread.take()
         };
         self.worker.signal.notify_one();
-        thread.map(JoinHandle::join);
+        thread.map(Thread::join);
     }
 
     fn work(&self) {
