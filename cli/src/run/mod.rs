@@ -4,6 +4,7 @@ mod child;
 mod hook;
 mod report;
 
+use std::env;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::{self, Command};
@@ -39,6 +40,10 @@ pub fn run(context: &Context, args: Args) -> Outcome {
 
     let mut command = Command::new(program);
     command.args(arguments).env("LD_PRELOAD", hook::preload_list(scratch.path())?).env(Tally::VARIABLE, tally_path);
+    // A program built with AddressSanitizer refuses to start after any preload, lest it replace malloc.
+    let mut sanitizer = OsString::from("verify_asan_link_order=0:");
+    sanitizer.extend(env::var_os("ASAN_OPTIONS"));
+    command.env("ASAN_OPTIONS", sanitizer);
     let store = context.store();
     if store.off().is_none() || context.dir.is_some() {
         // The program may change its working folder, or its home.

@@ -101,6 +101,13 @@ fn a_plugin_that_links_libegl_hits_and_its_hosts_dlsym_is_undisturbed() {
 }
 
 #[test]
+fn a_program_with_address_sanitizer_starts() {
+    let Some(game) = Game::new(&[LINKED, &["-fsanitize=address"]].concat()) else { return };
+    let report = report_of(game.shadercache(&["run", "--", "./game"]).env("ASAN_OPTIONS", "detect_leaks=0"));
+    assert!(report["stored"].as_u64() > Some(0), "{report}");
+}
+
+#[test]
 fn a_display_that_is_initialized_again_is_cached_again() {
     let (Some(once), Some(twice)) = (Game::new(LINKED), Game::new(LINKED)) else { return };
     assert!(twice.misses_then_hits(&["./game", "again"]) > once.misses_then_hits(&["./game"]));
