@@ -218,7 +218,7 @@ impl Probe {
             let (known, new) = (std::iter::repeat_with(|| random.u64(..APP / 4)), 2 * UNUSED + frame);
             for entry in known.take(8).chain([new]) {
                 let (key, value) = (key(entry), self.workload.value(entry));
-                let (found, time) = timed(|| cache.get(&key));
+                let (found, time) = timed(|| cache.get_without_waiting(&key));
                 latencies.push(time);
                 match found {
                     Some(found) => ensure!(found == value, "entry {entry} has the wrong bytes"),

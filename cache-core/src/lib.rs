@@ -46,3 +46,8 @@ pub use settings::{DEFAULT_CAP_BYTES, Options, Origin, Setting, Settings};
 pub use size::{MIN_CAP_BYTES, SizeError, parse_size};
 pub use space::Space;
 pub use store::Store;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/store.md")]
+struct Manual;

@@ -67,7 +67,7 @@ impl Comparison<'_> {
     }
 
     fn ask(&mut self, interface: u32, query: Query) {
-        self.compare(interface, query, |comparison, theirs, _| comparison.reason(interface, theirs));
+        self.compare(interface, query, |comparison, theirs, _| comparison.reason(interface, query, theirs));
     }
 
     fn ask_wrongly(&mut self, interface: u32, query: Query) {
@@ -91,7 +91,7 @@ impl Comparison<'_> {
         }
     }
 
-    fn reason(&self, interface: u32, theirs: &Answer) -> Option<&'static str> {
+    fn reason(&self, interface: u32, query: Query, theirs: &Answer) -> Option<&'static str> {
         let is_of_subroutines =
             gl::STAGES.iter().any(|enums| [enums.subroutine, enums.subroutine_uniform].contains(&interface));
         let renumbered =
@@ -102,6 +102,10 @@ impl Comparison<'_> {
             Some("with `layout(index)`, the driver takes a subroutine's position for its index")
         } else if interface == gl::ATOMIC_COUNTER_BUFFER && self.repeats_a_counter() {
             Some("the driver lists an atomic counter once for each stage that declares it")
+        } else if let (gl::UNIFORM, Query::Property(index, Enum(gl::BLOCK_INDEX))) = (interface, query)
+            && self.live.property(interface, index, gl::ATOMIC_COUNTER_BUFFER_INDEX) == *theirs
+        {
+            Some("the driver gives an atomic counter's buffer as its block")
         } else {
             None
         }

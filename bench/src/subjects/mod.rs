@@ -38,6 +38,10 @@ pub trait Cache: Sync {
     /// A copy of the value, which is the caller's to free.
     fn get(&self, key: &Key) -> Option<Vec<u8>>;
     fn put(&self, key: &Key, value: &[u8]);
+    /// The get that a render thread would use.
+    fn get_without_waiting(&self, key: &Key) -> Option<Vec<u8>> {
+        self.get(key)
+    }
     /// The put that a render thread would use.
     fn put_without_waiting(&self, key: &Key, value: &[u8]) {
         self.put(key, value);

@@ -2,7 +2,8 @@
 
 use super::{Cache, Library};
 use crate::workload::Key;
-use shadercache_core::{Bucket, Options, Space, Store};
+use shadercache_core::programs::{ByteCache, Poll};
+use shadercache_core::{Options, Space, Store};
 use std::path::Path;
 
 pub struct Ours;
@@ -11,25 +12,29 @@ impl Library for Ours {
     fn open(&self, folder: &Path, app: &str, cap_mib: u64) -> anyhow::Result<Box<dyn Cache>> {
         let (dir, app) = (Some(folder.to_owned()), Some(app.to_owned()));
         let store = Store::open(&Options { dir, app, initial_max_bytes: Some(cap_mib << 20), ..Options::default() });
-        Ok(Box::new(store.bucket(Space::Bytes, "benchmark")))
+        Ok(Box::new(ByteCache::new(store.bucket(Space::Bytes, "benchmark"))))
     }
 }
 
 // A put that is dropped shows as a miss, as it does for Mesa.
-impl Cache for Bucket {
+impl Cache for ByteCache {
     fn get(&self, key: &Key) -> Option<Vec<u8>> {
-        self.get_vec(key).ok()
+        self.bucket().get_vec(key).ok()
     }
 
     fn put(&self, key: &Key, value: &[u8]) {
-        let _ = Bucket::put(self, key, value);
+        let _ = self.bucket().put(key, value);
+    }
+
+    fn get_without_waiting(&self, key: &Key) -> Option<Vec<u8>> {
+        if let Poll::Hit(hit) = self.poll(key) { Some(hit.into_vec()) } else { None }
     }
 
     fn put_without_waiting(&self, key: &Key, value: &[u8]) {
-        let _ = self.try_put(key, value);
+        let _ = self.bucket().try_put(key, value);
     }
 
     fn wait_for_idle(&self) {
-        self.store().wait_for_idle();
+        self.bucket().store().wait_for_idle();
     }
 }

@@ -91,7 +91,7 @@ impl Index {
         (0..SHARDS).try_for_each(|number| self.current(folder, number)?.map_or(Ok(()), |shard| shard.file.sync()))
     }
 
-    pub(super) fn release_deleted(&self) {
+    pub fn release_deleted(&self) {
         for number in 0..SHARDS {
             if self.kept(number).is_some_and(|shard| !shard.file.is_linked()) {
                 self.keep(number, None);

@@ -83,7 +83,12 @@ impl Session {
             return true;
         }
         self.next_recheck.store(now + RECHECK_MILLIS, Relaxed);
-        disk.release_deleted();
+        // The last close of a deleted segment frees its pages, which a frame has no time for.
+        if self.worker.is_running() {
+            disk.index.release_deleted();
+        } else {
+            disk.release_deleted();
+        }
         disk.is_in_place()
     }
 

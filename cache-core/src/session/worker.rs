@@ -26,13 +26,19 @@ struct State {
     closing: bool,
 }
 
+impl Worker {
+    pub fn is_running(&self) -> bool {
+        self.running.load(SeqCst)
+    }
+}
+
 impl Session {
     /// Makes sure that what this call leaves behind will be seen to.
     #[inline]
     pub(super) fn keep_working(self: &Arc<Self>) {
         if self.chores.is_wanted() {
             self.wake_worker();
-        } else if !self.worker.running.load(SeqCst) {
+        } else if !self.worker.is_running() {
             self.start_worker();
         }
     }
@@ -77,6 +83,9 @@ impl Session {
                 next_tick = Instant::now() + TICK;
                 idle_ticks = if self.has_work() { 0 } else { idle_ticks + 1 };
                 self.report();
+                if let Ok(Some(disk)) = self.disk() {
+                    disk.release_deleted();
+                }
             }
             if self.do_chore() {
                 self.worker.woken.store(true, SeqCst);

@@ -194,6 +194,10 @@ fn uniform(entry: &Entry) -> Option<Uniform> {
     let mut uniform = leaf(entry, BlockId::Uniform)?;
     uniform.location = entry.optional(gl::LOCATION)?;
     uniform.atomic_buffer = entry.optional(gl::ATOMIC_COUNTER_BUFFER_INDEX)?.map(id);
+    if uniform.atomic_buffer.is_some() {
+        // NVIDIA gives the buffer's index as the block index too, where GL has -1.
+        uniform.block = None;
+    }
     if let Some(first) = uniform.location {
         let (base, words) = match uniform.ty {
             Type::Numeric(numeric) => (numeric.base, uniform.ty.value_slots() as usize),
