@@ -37,12 +37,11 @@ fn list(paths: &[PathBuf]) -> anyhow::Result<Vec<u8>> {
 fn escape(path: &Path) -> anyhow::Result<Vec<u8>> {
     let mut text = Vec::new();
     for &byte in path.as_os_str().as_encoded_bytes() {
-        // Make would take what follows these for a recipe or a variable, and they have no escape.
-        ensure!(
-            !byte.is_ascii_control() && !b";=|\\".contains(&byte),
-            "a depfile cannot name {path:?}, because of its {:?}",
-            byte as char
-        );
+        // Make would take these for a recipe or one of its variables, and they have no escape. But build servers put
+        // `=` in folder names, and no variable has a slash in its own.
+        let assigns = byte == b'=' && !text.contains(&b'/');
+        let special = assigns || byte.is_ascii_control() || b";|\\".contains(&byte);
+        ensure!(!special, "a depfile cannot name {path:?}, because of its {:?}", byte as char);
         match byte {
             b' ' | b'#' | b':' => text.push(b'\\'),
             b'$' => text.push(b'$'),

@@ -90,7 +90,17 @@ fn cmake_follows_includes() {
                 --target vulkan1.0 ${CMAKE_SOURCE_DIR}/a.frag -o . --depfile a.d)
             add_custom_target(shaders ALL DEPENDS a.frag.spv)\n";
         build(project.write("CMakeLists.txt", lists), "", "cmake -G Ninja -B out");
-        follows_includes(&project, "cmake --build out", "my lib/tint.glsl");
+        follows_includes(&project, "cmake --build out", "my lib/os=linux/tint.glsl");
+    }
+}
+
+#[test]
+fn a_name_that_make_would_obey_stays_out_of_a_depfile() {
+    for name in ["a;b.vert", "SHELL=a.vert"] {
+        let project = Project::new();
+        let run = project.write(name, VERTEX).compile(&format!("vulkan1.0 {name} -o . --depfile a.d"));
+        assert_eq!(run.says("a depfile cannot name").code, 1);
+        assert!(!project.path("a.d").exists());
     }
 }
 
