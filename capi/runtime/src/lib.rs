@@ -16,3 +16,7 @@ pub use exit::FinishAtExit;
 pub use install::{GetProcAddress, NotInstalled, install};
 pub use panics::contain;
 pub use tally::{Event, Tally};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/embedding.md")]
+struct EmbeddingPage;
