@@ -5,20 +5,24 @@
 #![allow(unsafe_code, reason = "every item here is part of the boundary with C")]
 #![allow(non_camel_case_types, reason = "the types have the names that C sees")]
 
+// The header follows this order.
 mod boundary;
-mod bytes;
-mod compile;
-mod egl;
-mod keys;
 mod mesa;
-mod pipelines;
-mod program;
-mod reader;
-mod recipes;
 mod result;
 mod store;
+
+mod bytes;
+mod compile;
+mod keys;
 mod value;
+
+mod program;
+mod reader;
 mod writer;
+
+mod egl;
+mod pipelines;
+mod recipes;
 
 /// `shadercache_get` hands a `Vec` to C, which frees it with `free`.
 #[global_allocator]

@@ -6,8 +6,27 @@ use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{self, Command, ExitStatus};
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use libc::{SIGCHLD, SIGCONT, SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH, c_int, pid_t, sigset_t};
+
+/// Rust ignores SIGPIPE before `main`, so only a constructor can see how our caller left it.
+static PIPE_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static NOTE_SIGPIPE: extern "C" fn() = {
+    extern "C" fn note() {
+        let mut action = MaybeUninit::<libc::sigaction>::zeroed();
+        // SAFETY: this changes nothing, and zeros are a valid action.
+        let handler = unsafe {
+            libc::sigaction(libc::SIGPIPE, null_mut(), action.as_mut_ptr());
+            action.assume_init().sa_sigaction
+        };
+        PIPE_WAS_IGNORED.store(handler == libc::SIG_IGN, Relaxed);
+    }
+    note
+};
 
 fn signal_set(fill: impl FnOnce(*mut sigset_t) -> c_int) -> sigset_t {
     let mut set = MaybeUninit::zeroed();
@@ -32,6 +51,9 @@ pub fn supervise(mut command: Command) -> io::Result<ExitStatus> {
                 libc::raise(libc::SIGKILL);
             }
             libc::signal(SIGCHLD, on_child);
+            if PIPE_WAS_IGNORED.load(Relaxed) {
+                libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+            }
             libc::sigprocmask(libc::SIG_SETMASK, &mask, null_mut());
             Ok(())
         });

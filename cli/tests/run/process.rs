@@ -44,9 +44,15 @@ fn arguments_streams_and_status_are_kept() {
 #[test]
 fn the_program_has_its_callers_signal_state_descriptors_and_preloads() {
     let home = tempfile::tempdir().unwrap();
-    let state = "grep -E '^Sig(Blk|Ign)' /proc/self/status && ls /proc/self/fd";
-    let direct = succeed(isolated("/bin/sh", home.path()).args(["-c", state]));
-    assert_eq!(text(&succeed(&mut shell(home.path(), state)).stdout), text(&direct.stdout));
+    let run = shadercache(home.path());
+    for ignored in ["USR2", "PIPE,HUP,CHLD"] {
+        let state_under = |wrapper: &[&OsStr]| {
+            let signals = [&format!("--ignore-signal={ignored}"), "--block-signal=USR1"];
+            [&["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"][..], &["ls", "/proc/self/fd"]]
+                .map(|probe| succeed(isolated("env", home.path()).args(signals).args(wrapper).args(probe)).stdout)
+        };
+        assert_eq!(state_under(&[run.get_program(), "run".as_ref(), "--".as_ref()]), state_under(&[]));
+    }
     let preloads = succeed(shell(home.path(), "echo $LD_PRELOAD").env("LD_PRELOAD", "libm.so.6"));
     assert!(text(&preloads.stdout).starts_with("libm.so.6:/"));
 }
