@@ -24,11 +24,6 @@
 #include <stdint.h>
 
 /**
- * Make keys of 20 bytes with SHA-1, not of 32 with BLAKE3.
- */
-#define SHADERCACHE_KEYER_SHA1 1
-
-/**
  * Start no thread. Call shadercache_upkeep when it suits.
  */
 #define SHADERCACHE_OPEN_NO_THREAD 1
@@ -42,6 +37,11 @@
  * For disk_cache.h: use its key space, and Mesa's variables where ours are unset.
  */
 #define SHADERCACHE_OPEN_DISK_CACHE 4
+
+/**
+ * Make keys of 20 bytes with SHA-1, not of 32 with BLAKE3.
+ */
+#define SHADERCACHE_KEYER_SHA1 1
 
 /**
  * How a call ended. A positive code is something that happens in normal use, and the caller carries
@@ -160,6 +160,74 @@ typedef struct shadercache_store shadercache_store;
 typedef struct shadercache_writer shadercache_writer;
 
 /**
+ * How to open a store. Every field is optional: zero means the environment's setting, or the default.
+ */
+typedef struct shadercache_options {
+    /**
+     * SHADERCACHE_OPEN_ flags.
+     */
+    uint64_t flags;
+    /**
+     * The cap, if this handle is the one to create the store.
+     */
+    uint64_t initial_max_bytes;
+    /**
+     * The folder.
+     */
+    const char *dir;
+    /**
+     * The application's label.
+     */
+    const char *app;
+    /**
+     * The driver's label, for people. It is no part of a key.
+     */
+    const char *driver;
+    /**
+     * Read-only packs, or folders of them, separated by colons.
+     */
+    const char *packs;
+} shadercache_options;
+
+/**
+ * What one handle has seen in this process.
+ */
+typedef struct shadercache_stats {
+    /**
+     * Lookups that gave a value which the driver did not reject.
+     */
+    uint64_t hits;
+    /**
+     * The sum of the next three.
+     */
+    uint64_t misses;
+    /**
+     * Misses because the key was not there.
+     */
+    uint64_t absent;
+    /**
+     * Misses because the entry was damaged.
+     */
+    uint64_t damaged;
+    /**
+     * Misses because the driver refused the entry.
+     */
+    uint64_t rejected;
+    /**
+     * Puts that took effect.
+     */
+    uint64_t puts;
+    /**
+     * Puts that were given up.
+     */
+    uint64_t dropped;
+    /**
+     * The compile time of all hits, where it is known.
+     */
+    uint64_t saved_micros;
+} shadercache_stats;
+
+/**
  * Bytes that stay valid and unchanged until shadercache_value_release, whatever is evicted or closed
  * meanwhile. They may lie in the store's map, whose disk space they then hold: release them soon.
  */
@@ -224,26 +292,6 @@ typedef struct shadercache_key {
      */
     size_t size;
 } shadercache_key;
-
-/**
- * Any function.
- */
-typedef void (*shadercache_function)(void);
-
-/**
- * The type of eglGetProcAddress.
- */
-typedef shadercache_function (*shadercache_egl_loader)(const char *name);
-
-/**
- * EGLSetBlobFuncANDROID.
- */
-typedef void (*shadercache_egl_set)(const void *key, ptrdiff_t key_size, const void *value, ptrdiff_t value_size);
-
-/**
- * EGLGetBlobFuncANDROID.
- */
-typedef ptrdiff_t (*shadercache_egl_get)(const void *key, ptrdiff_t key_size, void *value, ptrdiff_t value_size);
 
 /**
  * Bytes that belong to the caller.
@@ -390,78 +438,76 @@ typedef struct shadercache_reader {
 } shadercache_reader;
 
 /**
- * How to open a store. Every field is optional: zero means the environment's setting, or the default.
+ * Any function.
  */
-typedef struct shadercache_options {
-    /**
-     * SHADERCACHE_OPEN_ flags.
-     */
-    uint64_t flags;
-    /**
-     * The cap, if this handle is the one to create the store.
-     */
-    uint64_t initial_max_bytes;
-    /**
-     * The folder.
-     */
-    const char *dir;
-    /**
-     * The application's label.
-     */
-    const char *app;
-    /**
-     * The driver's label, for people. It is no part of a key.
-     */
-    const char *driver;
-    /**
-     * Read-only packs, or folders of them, separated by colons.
-     */
-    const char *packs;
-} shadercache_options;
+typedef void (*shadercache_function)(void);
 
 /**
- * What one handle has seen in this process.
+ * The type of eglGetProcAddress.
  */
-typedef struct shadercache_stats {
-    /**
-     * Lookups that gave a value which the driver did not reject.
-     */
-    uint64_t hits;
-    /**
-     * The sum of the next three.
-     */
-    uint64_t misses;
-    /**
-     * Misses because the key was not there.
-     */
-    uint64_t absent;
-    /**
-     * Misses because the entry was damaged.
-     */
-    uint64_t damaged;
-    /**
-     * Misses because the driver refused the entry.
-     */
-    uint64_t rejected;
-    /**
-     * Puts that took effect.
-     */
-    uint64_t puts;
-    /**
-     * Puts that were given up.
-     */
-    uint64_t dropped;
-    /**
-     * The compile time of all hits, where it is known.
-     */
-    uint64_t saved_micros;
-} shadercache_stats;
+typedef shadercache_function (*shadercache_egl_loader)(const char *name);
+
+/**
+ * EGLSetBlobFuncANDROID.
+ */
+typedef void (*shadercache_egl_set)(const void *key, ptrdiff_t key_size, const void *value, ptrdiff_t value_size);
+
+/**
+ * EGLGetBlobFuncANDROID.
+ */
+typedef ptrdiff_t (*shadercache_egl_get)(const void *key, ptrdiff_t key_size, void *value, ptrdiff_t value_size);
 
 #define INVALID SHADERCACHE_ERROR_INVALID
 
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+/**
+ * A few words for a result code. Never null.
+ */
+const char *shadercache_result_text(int32_t result);
+
+/**
+ * The library's release, such as "0.1.0".
+ */
+const char *shadercache_version(void);
+
+/**
+ * Opens a store. One that cannot be used still opens, and misses. Nothing is created until the first put.
+ */
+shadercache_result shadercache_open(const struct shadercache_options *options,
+                                    size_t options_size,
+                                    struct shadercache_store **store);
+
+/**
+ * Writes deferred puts, records use, gives pending upkeep about 250 ms, and frees the handle. Values
+ * and programs that came from it stay valid. A handle left open is finished in the same way by exit().
+ */
+void shadercache_close(struct shadercache_store *store);
+
+/**
+ * Why the cache is off, in words that last as long as the handle. Null if it is on.
+ */
+const char *shadercache_off_reason(const struct shadercache_store *store);
+
+/**
+ * Fills in the statistics.
+ */
+shadercache_result shadercache_get_stats(const struct shadercache_store *store,
+                                         struct shadercache_stats *stats,
+                                         size_t stats_size);
+
+/**
+ * Does what the thread would: writes deferred puts, records use, and takes one bounded step of upkeep.
+ * `more` is set to whether another step is pending.
+ */
+shadercache_result shadercache_upkeep(const struct shadercache_store *store, bool *more);
+
+/**
+ * Finishes deferred puts and pending upkeep.
+ */
+shadercache_result shadercache_wait_for_idle(const struct shadercache_store *store);
 
 /**
  * Stores a value in place of any other. Once this returns SHADERCACHE_OK, every process sees it and it
@@ -558,32 +604,6 @@ shadercache_result shadercache_get_or_compile_variant(const struct shadercache_s
                                                       struct shadercache_origin *origin);
 
 /**
- * Has an EGL driver cache in the store, which then stays open until the process exits. Call it after the
- * first eglMakeCurrent on the display, and again if the display is terminated and initialized.
- *
- * SHADERCACHE_ABSENT: the display lacks EGL_ANDROID_blob_cache. SHADERCACHE_REJECTED: it has callbacks
- * already. SHADERCACHE_OFF: the driver is left with its own cache. SHADERCACHE_ERROR_INVALID: none of
- * the display's contexts is current.
- */
-shadercache_result shadercache_egl_install(const struct shadercache_store *store,
-                                           void *display,
-                                           shadercache_egl_loader get_proc_address);
-
-/**
- * The callbacks alone, for a host that calls eglSetBlobCacheFuncsANDROID itself. `identity` stands for the
- * driver's build, and is a part of every key. They stay valid, and the store open, until the process
- * exits. SHADERCACHE_BUSY if eight other drivers or stores have callbacks in this process.
- *
- * `get` answers 0 if a value does not fit a buffer of exactly 64 KiB: that is Mesa, which would take the
- * real size for success.
- */
-shadercache_result shadercache_egl_callbacks(const struct shadercache_store *store,
-                                             const void *identity,
-                                             size_t identity_size,
-                                             shadercache_egl_set *set,
-                                             shadercache_egl_get *get);
-
-/**
  * The identity of the loaded library or executable that contains `address`: a hash of its ELF build id
  * or, lacking one, of its contents. Pass the address of a static object in your driver.
  * SHADERCACHE_ABSENT if nothing is loaded there.
@@ -612,22 +632,9 @@ shadercache_result shadercache_keyer_hash(const struct shadercache_keyer *keyer,
                                           struct shadercache_key *key);
 
 /**
- * The pipeline cache that this application last saved for a device. `device` is whatever the blob
- * depends on: in Vulkan, the vendor and device ids, the driver version and pipelineCacheUUID.
+ * Gives a value back, and zeroes it. Releasing a zeroed value does nothing.
  */
-shadercache_result shadercache_pipelines_load(const struct shadercache_store *store,
-                                              const void *device,
-                                              size_t device_size,
-                                              struct shadercache_value *blob);
-
-/**
- * Replaces that pipeline cache. Saving an unchanged one writes nothing.
- */
-shadercache_result shadercache_pipelines_save(const struct shadercache_store *store,
-                                              const void *device,
-                                              size_t device_size,
-                                              const void *blob,
-                                              size_t size);
+void shadercache_value_release(struct shadercache_value *value);
 
 /**
  * An empty program, for shadercache_link to fill, or a driver that has its own linker.
@@ -876,88 +883,6 @@ shadercache_result shadercache_read_padding(struct shadercache_reader *reader, s
 shadercache_result shadercache_read_end(struct shadercache_reader *reader);
 
 /**
- * Keeps a recipe: a few bytes, in the application's own format, that say how to build a program again
- * after a driver update. Recipes are tied to no driver, and evicted last. Adding one twice keeps one.
- */
-shadercache_result shadercache_recipe_add(const struct shadercache_store *store, const void *recipe, size_t size);
-
-/**
- * The same, deferred as by shadercache_try_put.
- */
-shadercache_result shadercache_recipe_try_add(const struct shadercache_store *store, const void *recipe, size_t size);
-
-/**
- * Forgets a recipe, or gives SHADERCACHE_ABSENT.
- */
-shadercache_result shadercache_recipe_remove(const struct shadercache_store *store, const void *recipe, size_t size);
-
-/**
- * Starts a walk over this application's recipes, in no fixed order. It scans the index.
- */
-shadercache_result shadercache_recipes_new(const struct shadercache_store *store, struct shadercache_recipes **recipes);
-
-/**
- * The next recipe, or SHADERCACHE_ABSENT after the last.
- */
-shadercache_result shadercache_recipes_next(struct shadercache_recipes *recipes, struct shadercache_value *recipe);
-
-/**
- * Ends a walk.
- */
-void shadercache_recipes_free(struct shadercache_recipes *recipes);
-
-/**
- * A few words for a result code. Never null.
- */
-const char *shadercache_result_text(int32_t result);
-
-/**
- * The library's release, such as "0.1.0".
- */
-const char *shadercache_version(void);
-
-/**
- * Opens a store. One that cannot be used still opens, and misses. Nothing is created until the first put.
- */
-shadercache_result shadercache_open(const struct shadercache_options *options,
-                                    size_t options_size,
-                                    struct shadercache_store **store);
-
-/**
- * Writes deferred puts, records use, gives pending upkeep about 250 ms, and frees the handle. Values
- * and programs that came from it stay valid. A handle left open is finished in the same way by exit().
- */
-void shadercache_close(struct shadercache_store *store);
-
-/**
- * Why the cache is off, in words that last as long as the handle. Null if it is on.
- */
-const char *shadercache_off_reason(const struct shadercache_store *store);
-
-/**
- * Fills in the statistics.
- */
-shadercache_result shadercache_get_stats(const struct shadercache_store *store,
-                                         struct shadercache_stats *stats,
-                                         size_t stats_size);
-
-/**
- * Does what the thread would: writes deferred puts, records use, and takes one bounded step of upkeep.
- * `more` is set to whether another step is pending.
- */
-shadercache_result shadercache_upkeep(const struct shadercache_store *store, bool *more);
-
-/**
- * Finishes deferred puts and pending upkeep.
- */
-shadercache_result shadercache_wait_for_idle(const struct shadercache_store *store);
-
-/**
- * Gives a value back, and zeroes it. Releasing a zeroed value does nothing.
- */
-void shadercache_value_release(struct shadercache_value *value);
-
-/**
  * An empty blob.
  */
 shadercache_result shadercache_writer_new(struct shadercache_writer **writer);
@@ -1024,6 +949,81 @@ shadercache_result shadercache_writer_overwrite(struct shadercache_writer *write
                                                 size_t offset,
                                                 const void *data,
                                                 size_t size);
+
+/**
+ * Has an EGL driver cache in the store, which then stays open until the process exits. Call it after the
+ * first eglMakeCurrent on the display, and again if the display is terminated and initialized.
+ *
+ * SHADERCACHE_ABSENT: the display lacks EGL_ANDROID_blob_cache. SHADERCACHE_REJECTED: it has callbacks
+ * already. SHADERCACHE_OFF: the driver is left with its own cache. SHADERCACHE_ERROR_INVALID: none of
+ * the display's contexts is current.
+ */
+shadercache_result shadercache_egl_install(const struct shadercache_store *store,
+                                           void *display,
+                                           shadercache_egl_loader get_proc_address);
+
+/**
+ * The callbacks alone, for a host that calls eglSetBlobCacheFuncsANDROID itself. `identity` stands for the
+ * driver's build, and is a part of every key. They stay valid, and the store open, until the process
+ * exits. SHADERCACHE_BUSY if eight other drivers or stores have callbacks in this process.
+ *
+ * `get` answers 0 if a value does not fit a buffer of exactly 64 KiB: that is Mesa, which would take the
+ * real size for success.
+ */
+shadercache_result shadercache_egl_callbacks(const struct shadercache_store *store,
+                                             const void *identity,
+                                             size_t identity_size,
+                                             shadercache_egl_set *set,
+                                             shadercache_egl_get *get);
+
+/**
+ * The pipeline cache that this application last saved for a device. `device` is whatever the blob
+ * depends on: in Vulkan, the vendor and device ids, the driver version and pipelineCacheUUID.
+ */
+shadercache_result shadercache_pipelines_load(const struct shadercache_store *store,
+                                              const void *device,
+                                              size_t device_size,
+                                              struct shadercache_value *blob);
+
+/**
+ * Replaces that pipeline cache. Saving an unchanged one writes nothing.
+ */
+shadercache_result shadercache_pipelines_save(const struct shadercache_store *store,
+                                              const void *device,
+                                              size_t device_size,
+                                              const void *blob,
+                                              size_t size);
+
+/**
+ * Keeps a recipe: a few bytes, in the application's own format, that say how to build a program again
+ * after a driver update. Recipes are tied to no driver, and evicted last. Adding one twice keeps one.
+ */
+shadercache_result shadercache_recipe_add(const struct shadercache_store *store, const void *recipe, size_t size);
+
+/**
+ * The same, deferred as by shadercache_try_put.
+ */
+shadercache_result shadercache_recipe_try_add(const struct shadercache_store *store, const void *recipe, size_t size);
+
+/**
+ * Forgets a recipe, or gives SHADERCACHE_ABSENT.
+ */
+shadercache_result shadercache_recipe_remove(const struct shadercache_store *store, const void *recipe, size_t size);
+
+/**
+ * Starts a walk over this application's recipes, in no fixed order. It scans the index.
+ */
+shadercache_result shadercache_recipes_new(const struct shadercache_store *store, struct shadercache_recipes **recipes);
+
+/**
+ * The next recipe, or SHADERCACHE_ABSENT after the last.
+ */
+shadercache_result shadercache_recipes_next(struct shadercache_recipes *recipes, struct shadercache_value *recipe);
+
+/**
+ * Ends a walk.
+ */
+void shadercache_recipes_free(struct shadercache_recipes *recipes);
 
 #ifdef __cplusplus
 }  // extern "C"
