@@ -195,17 +195,20 @@ fn contention(lab: &Lab) -> Rows {
     Ok(rows)
 }
 
-/// `disk_cache.h` has no put that defers.
+/// A second process writes past the cap. `disk_cache.h` has no put that defers.
 fn frames(lab: &Lab) -> Rows {
-    let sites = lab.sites(SMALL_CAP_MIB, |subject| subject.has_cap() && subject != Subject::DiskCacheH)?;
-    fill(&sites, 20 * APP)?;
-    let latencies = once(&sites, |site| {
-        let _writer = site.spawn(Action::Write)?;
-        site.run(Action::Frames)
-    })?;
-    Ok(latency_rows(
-        "A render thread's calls, beside a writer past the cap",
-        latencies,
-        &[("p99.9", 0.999), ("worst", 1.0)],
-    ))
+    let mut rows = Vec::new();
+    for (what, max_value_len) in
+        [("A render thread's calls, values cut to 64 KiB", 64 << 10), ("The same, uncut", usize::MAX)]
+    {
+        let mut sites = lab.sites(SMALL_CAP_MIB, |subject| subject.has_cap() && subject != Subject::DiskCacheH)?;
+        sites.iter_mut().for_each(|site| site.max_value_len = max_value_len);
+        fill(&sites, 20 * APP)?;
+        let latencies = once(&sites, |site| {
+            let _writer = site.spawn(Action::Write)?;
+            site.run(Action::Frames)
+        })?;
+        rows.extend(latency_rows(what, latencies, &[("p99.9", 0.999), ("worst", 1.0)]));
+    }
+    Ok(rows)
 }

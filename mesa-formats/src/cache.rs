@@ -48,22 +48,9 @@ impl Cache {
     /// Finds the caches at `path`: a cache's folder, a folder that holds some (as
     /// `MESA_SHADER_CACHE_DIR` does), or one `.db` or `.foz` file.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let is_dir = fs::metadata(path)
-            .map_err(|source| Error::Io {
-                path: path.into(),
-                source,
-            })?
-            .is_dir();
-        let cache = if is_dir {
-            discover::folder(path)?
-        } else {
-            discover::file(path)
-        };
-        if cache.roots.is_empty() {
-            Err(Error::NotACache(path.into()))
-        } else {
-            Ok(cache)
-        }
+        let is_dir = fs::metadata(path).map_err(|source| Error::Io { path: path.into(), source })?.is_dir();
+        let cache = if is_dir { discover::folder(path)? } else { discover::file(path) };
+        if cache.roots.is_empty() { Err(Error::NotACache(path.into())) } else { Ok(cache) }
     }
 
     /// The formats that are present.
@@ -82,9 +69,7 @@ impl Cache {
     /// Real disk use, as `du` counts it.
     pub fn disk_bytes(&self) -> u64 {
         let files = self.roots.iter().flat_map(walkdir::WalkDir::new);
-        files
-            .filter_map(|file| Some(file.ok()?.metadata().ok()?.blocks() * 512))
-            .sum()
+        files.filter_map(|file| Some(file.ok()?.metadata().ok()?.blocks() * 512)).sum()
     }
 
     /// Gives `visit` each entry that passes its checksum. Every other entry goes to `damaged`, as
@@ -102,8 +87,7 @@ impl Cache {
             }
         };
         let total = self.sources.len() as u64 * STEPS_PER_SOURCE;
-        for (before, (format, path)) in (0..).step_by(STEPS_PER_SOURCE as usize).zip(&self.sources)
-        {
+        for (before, (format, path)) in (0..).step_by(STEPS_PER_SOURCE as usize).zip(&self.sources) {
             let progress = &mut |done, of| progress(before + done * STEPS_PER_SOURCE / of, total);
             let result = match format {
                 Format::MultiFile => multi_file::read_folder(path, sink),

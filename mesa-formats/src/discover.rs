@@ -37,10 +37,7 @@ pub fn file(path: &Path) -> Cache {
 }
 
 pub fn folder(path: &Path) -> Result<Cache, Error> {
-    fs::read_dir(path).map_err(|source| Error::Io {
-        path: path.into(),
-        source,
-    })?;
+    fs::read_dir(path).map_err(|source| Error::Io { path: path.into(), source })?;
     let mut cache = Cache::default();
     scan(&mut cache, path, 0, 0);
     if cache.sources.is_empty() {
@@ -55,9 +52,7 @@ pub fn folder(path: &Path) -> Result<Cache, Error> {
 /// Enters the subfolders that have Mesa's names, and all others for `any_name` more levels.
 fn scan(cache: &mut Cache, folder: &Path, depth: u8, any_name: u8) {
     let roots_before = cache.roots.len();
-    let mut is_root = folder
-        .file_name()
-        .is_some_and(|name| name.to_string_lossy().starts_with(CACHE_PREFIX));
+    let mut is_root = folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(CACHE_PREFIX));
     for child in fs::read_dir(folder).into_iter().flatten().flatten() {
         let (path, name) = (child.path(), child.file_name());
         let name = name.to_string_lossy();
@@ -66,11 +61,7 @@ fn scan(cache: &mut Cache, folder: &Path, depth: u8, any_name: u8) {
                 cache.mark_files.push(path);
                 true
             } else {
-                file(&path)
-                    .sources
-                    .pop()
-                    .map(|source| cache.sources.push(source))
-                    .is_some()
+                file(&path).sources.pop().map(|source| cache.sources.push(source)).is_some()
             };
             is_root |= found;
         } else if multi_file::holds_entries(&path) {
@@ -91,6 +82,5 @@ fn scan(cache: &mut Cache, folder: &Path, depth: u8, any_name: u8) {
 }
 
 fn is_database_part(name: &str) -> bool {
-    name.strip_prefix("part")
-        .is_some_and(|number| number.parse::<u32>().is_ok())
+    name.strip_prefix("part").is_some_and(|number| number.parse::<u32>().is_ok())
 }

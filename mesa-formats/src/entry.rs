@@ -31,11 +31,7 @@ impl DriverBuild {
     /// A short name for people, such as `Mesa llvmpipe 3f2a91c0`.
     pub fn label(&self) -> String {
         let id: String = self.id.chars().take(8).collect();
-        let width = if self.pointer_bytes == 4 {
-            " (32-bit)"
-        } else {
-            ""
-        };
+        let width = if self.pointer_bytes == 4 { " (32-bit)" } else { "" };
         format!("Mesa {} {id}{width}", self.gpu)
     }
 }
@@ -66,12 +62,7 @@ impl<'a> Entry<'a> {
         }
         let (id, gpu) = (name(&mut fields)?, name(&mut fields)?);
         let [pointer_bytes] = fields.array()?;
-        let driver = DriverBuild {
-            gpu,
-            id,
-            pointer_bytes,
-            flags: fields.u64()?,
-        };
+        let driver = DriverBuild { gpu, id, pointer_bytes, flags: fields.u64()? };
         let identity_bytes = item.len() - fields.0.len();
         fields.bytes(identity_bytes.next_multiple_of(4) - identity_bytes)?;
         let shaders = match fields.u32()? {
@@ -83,22 +74,13 @@ impl<'a> Entry<'a> {
         let (crc, size, compressed) = (fields.u32()?, fields.u32()?, fields.0);
         check_crc(compressed, crc)?;
         // The size lies outside the CRC, but a zstd frame repeats it inside.
-        if matches!(zstd::zstd_safe::get_frame_content_size(compressed), Ok(Some(own)) if own != u64::from(size))
-        {
+        if matches!(zstd::zstd_safe::get_frame_content_size(compressed), Ok(Some(own)) if own != u64::from(size)) {
             return Err(Fault::Payload);
         }
         if u64::from(size) > MAX_ENTRY_BYTES {
             return Err(Fault::TooLarge);
         }
-        Ok(Self {
-            key,
-            driver,
-            size,
-            stored_bytes: item.len() as u64,
-            shader_keys,
-            key_width,
-            compressed,
-        })
+        Ok(Self { key, driver, size, stored_bytes: item.len() as u64, shader_keys, key_width, compressed })
     }
 
     /// For a linked GLSL program, the keys of its shaders.
@@ -139,11 +121,6 @@ impl<'a> Entry<'a> {
 }
 
 fn name(fields: &mut Fields<'_>) -> Result<String, Fault> {
-    let len = fields
-        .0
-        .iter()
-        .take(MAX_NAME_BYTES)
-        .position(|&byte| byte == 0)
-        .ok_or(Fault::Header)?;
+    let len = fields.0.iter().take(MAX_NAME_BYTES).position(|&byte| byte == 0).ok_or(Fault::Header)?;
     Ok(String::from_utf8_lossy(&fields.bytes(len + 1)?[..len]).into_owned())
 }

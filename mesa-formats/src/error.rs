@@ -88,10 +88,6 @@ impl<'a> Place<'a> {
     }
 
     pub fn damage(self, fault: Fault) -> Damage {
-        Damage {
-            path: self.path.into(),
-            record: self.record,
-            fault,
-        }
+        Damage { path: self.path.into(), record: self.record, fault }
     }
 }

@@ -15,30 +15,17 @@ pub struct ReadOnlyFile {
 impl ReadOnlyFile {
     pub fn open(path: &Path) -> io::Result<Self> {
         // O_NONBLOCK, so that a named pipe in a file's place cannot hang the reader.
-        let open = |flags| {
-            OpenOptions::new()
-                .read(true)
-                .custom_flags(flags | libc::O_NONBLOCK)
-                .open(path)
-        };
+        let open = |flags| OpenOptions::new().read(true).custom_flags(flags | libc::O_NONBLOCK).open(path);
         // Mesa evicts by access time. Only a file's owner may ask to leave it alone.
         let file = match open(libc::O_NOATIME) {
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => open(0),
             result => result,
         }?;
-        Ok(Self {
-            len: file.metadata()?.len(),
-            file,
-        })
+        Ok(Self { len: file.metadata()?.len(), file })
     }
 
     /// Reads a span whose bounds came from a file, and so may be lies.
-    pub fn read<'b>(
-        &self,
-        offset: u64,
-        len: u64,
-        buffer: &'b mut Vec<u8>,
-    ) -> Result<&'b [u8], Fault> {
+    pub fn read<'b>(&self, offset: u64, len: u64, buffer: &'b mut Vec<u8>) -> Result<&'b [u8], Fault> {
         if offset.checked_add(len).is_none_or(|end| end > self.len) {
             return Err(Fault::CutOff);
         }
@@ -78,9 +65,5 @@ impl<'a> Fields<'a> {
 
 /// Checks Mesa's CRC, which is CRC-32 without the final inversion.
 pub fn check_crc(bytes: &[u8], expected: u32) -> Result<(), Fault> {
-    if !crc32fast::hash(bytes) == expected {
-        Ok(())
-    } else {
-        Err(Fault::Checksum)
-    }
+    if !crc32fast::hash(bytes) == expected { Ok(()) } else { Err(Fault::Checksum) }
 }

@@ -17,11 +17,7 @@ pub trait Layout {
     fn index_path(data: &Path) -> PathBuf;
     fn check_headers(data: &[u8], index: &[u8]) -> Result<(), Fault>;
     /// Follows an index record to an item, without reading the item.
-    fn locate(
-        record: Fields<'_>,
-        data: &ReadOnlyFile,
-        buffer: &mut Vec<u8>,
-    ) -> Result<Located, Fault>;
+    fn locate(record: Fields<'_>, data: &ReadOnlyFile, buffer: &mut Vec<u8>) -> Result<Located, Fault>;
 }
 
 pub struct Located {
@@ -34,11 +30,7 @@ pub struct Located {
 }
 
 /// An `Err` is a fault of the whole pair of files.
-pub fn read<L: Layout>(
-    path: &Path,
-    sink: &mut Sink<'_>,
-    progress: &mut dyn FnMut(u64, u64),
-) -> Result<(), Fault> {
+pub fn read<L: Layout>(path: &Path, sink: &mut Sink<'_>, progress: &mut dyn FnMut(u64, u64)) -> Result<(), Fault> {
     // The index first: a writer appends to it last, so all that it lists is in the data's length.
     let index = ReadOnlyFile::open(&L::index_path(path))?;
     let data = ReadOnlyFile::open(path)?;
@@ -46,10 +38,7 @@ pub fn read<L: Layout>(
         return Ok(());
     }
     let (mut buffer, mut record) = (Vec::new(), Vec::new());
-    L::check_headers(
-        data.read(0, L::HEADER_BYTES, &mut buffer)?,
-        index.read(0, L::HEADER_BYTES, &mut record)?,
-    )?;
+    L::check_headers(data.read(0, L::HEADER_BYTES, &mut buffer)?, index.read(0, L::HEADER_BYTES, &mut record)?)?;
 
     let mut records = BufReader::new(&index.file);
     records.seek(SeekFrom::Start(L::HEADER_BYTES))?;
@@ -58,16 +47,10 @@ pub fn read<L: Layout>(
     // Items never overlap. Holding an index to that keeps the work linear, whatever it claims.
     let mut unclaimed_bytes = data.len;
     for number in 0..count {
-        let place = Place {
-            path,
-            record: Some(number),
-        };
+        let place = Place { path, record: Some(number) };
         let located = records.read_exact(&mut record).map_err(Fault::from);
         match located.and_then(|()| L::locate(Fields(&record), &data, &mut buffer)) {
-            Ok(located) => sink(
-                place,
-                read_item(&located, &data, &mut unclaimed_bytes, &mut buffer),
-            ),
+            Ok(located) => sink(place, read_item(&located, &data, &mut unclaimed_bytes, &mut buffer)),
             Err(fault) => sink(place, Err(fault)),
         }
         progress(number, count);

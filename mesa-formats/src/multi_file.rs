@@ -12,39 +12,26 @@ use crate::{Cache, Entry, Error, Fault, Format, KEY_WIDTHS};
 
 /// The key and the decompressed bytes of each intact entry of a multi-file cache, in the order in
 /// which they were written. This holds the names of all files, and one entry, in memory.
-pub fn oldest_first(
-    path: &Path,
-) -> Result<impl Iterator<Item = (Vec<u8>, Vec<u8>)> + use<>, Error> {
+pub fn oldest_first(path: &Path) -> Result<impl Iterator<Item = (Vec<u8>, Vec<u8>)> + use<>, Error> {
     let mut cache = Cache::open(path)?;
     cache.sources.retain(|source| source.0 == Format::MultiFile);
     let mut files = Vec::new();
     for (_, folder) in &cache.sources {
-        for (key, file) in entry_files(folder).map_err(|source| Error::Io {
-            path: folder.clone(),
-            source,
-        })? {
-            files.push((
-                file.metadata().and_then(|file| file.modified()).ok(),
-                key,
-                file.path(),
-            ));
+        for (key, file) in entry_files(folder).map_err(|source| Error::Io { path: folder.clone(), source })? {
+            files.push((file.metadata().and_then(|file| file.modified()).ok(), key, file.path()));
         }
     }
     files.sort();
     let mut buffer = Vec::new();
     Ok(files.into_iter().filter_map(move |(_, key, path)| {
-        let payload = read_file(&path, &key, &mut buffer)
-            .ok()?
-            .decompress()
-            .ok()?;
+        let payload = read_file(&path, &key, &mut buffer).ok()?.decompress().ok()?;
         Some((key, payload))
     }))
 }
 
 /// Whether this is one of the 256 subfolders. One that cannot be listed is, so as to be reported.
 pub(crate) fn holds_entries(folder: &Path) -> bool {
-    first_key_byte(folder).is_some()
-        && entry_files(folder).map_or(true, |mut files| files.next().is_some())
+    first_key_byte(folder).is_some() && entry_files(folder).map_or(true, |mut files| files.next().is_some())
 }
 
 pub(crate) fn read_folder(folder: &Path, sink: &mut Sink<'_>) -> Result<(), Fault> {
@@ -62,9 +49,7 @@ pub(crate) fn read_folder(folder: &Path, sink: &mut Sink<'_>) -> Result<(), Faul
 
 fn first_key_byte(folder: &Path) -> Option<u8> {
     let mut byte = [0];
-    hex::decode_to_slice(folder.file_name()?.as_bytes(), &mut byte)
-        .ok()
-        .map(|()| byte[0])
+    hex::decode_to_slice(folder.file_name()?.as_bytes(), &mut byte).ok().map(|()| byte[0])
 }
 
 /// The files whose names are keys, which leaves out unfinished `.tmp` files.

@@ -25,23 +25,14 @@ impl Layout for SingleFile {
 
     fn check_headers(data: &[u8], index: &[u8]) -> Result<(), Fault> {
         let is_known = |header: &[u8]| matches!(header.strip_prefix(MAGIC), Some([5 | 6]));
-        if is_known(data) && is_known(index) {
-            Ok(())
-        } else {
-            Err(Fault::Header)
-        }
+        if is_known(data) && is_known(index) { Ok(()) } else { Err(Fault::Header) }
     }
 
-    fn locate(
-        mut record: Fields<'_>,
-        data: &ReadOnlyFile,
-        buffer: &mut Vec<u8>,
-    ) -> Result<Located, Fault> {
+    fn locate(mut record: Fields<'_>, data: &ReadOnlyFile, buffer: &mut Vec<u8>) -> Result<Located, Fault> {
         let pointer = EntryHeader::take(&mut record).map_err(|_| Fault::Index)?;
         // The index points past the name.
         let start = record.u64()?.checked_sub(NAME_BYTES).ok_or(Fault::Index)?;
-        let header =
-            EntryHeader::take(&mut Fields(data.read(start, ENTRY_HEADER_BYTES, buffer)?))?;
+        let header = EntryHeader::take(&mut Fields(data.read(start, ENTRY_HEADER_BYTES, buffer)?))?;
         if pointer.len != 8 || pointer.key != header.key {
             return Err(Fault::Index);
         }
@@ -64,12 +55,7 @@ struct EntryHeader {
 impl EntryHeader {
     fn take(fields: &mut Fields<'_>) -> Result<Self, Fault> {
         let key = hex::decode(fields.bytes(NAME_BYTES as usize)?).map_err(|_| Fault::Header)?;
-        let (len, format, crc, full_len) =
-            (fields.u32()?, fields.u32()?, fields.u32()?, fields.u32()?);
-        if format == UNCOMPRESSED && len == full_len {
-            Ok(Self { key, len, crc })
-        } else {
-            Err(Fault::Header)
-        }
+        let (len, format, crc, full_len) = (fields.u32()?, fields.u32()?, fields.u32()?, fields.u32()?);
+        if format == UNCOMPRESSED && len == full_len { Ok(Self { key, len, crc }) } else { Err(Fault::Header) }
     }
 }

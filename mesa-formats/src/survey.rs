@@ -57,11 +57,7 @@ impl Cache {
             },
             progress,
         );
-        Survey {
-            damaged,
-            damage,
-            ..survey
-        }
+        Survey { damaged, damage, ..survey }
     }
 }
 

@@ -13,25 +13,18 @@ use tempfile::{TempDir, tempdir};
 use writer::{FORMATS, Item, item, put};
 
 fn mixed_items() -> Vec<Item> {
-    (0..12)
-        .map(|number| item(number, if number % 3 == 0 { 20 } else { 32 }))
-        .collect()
+    (0..12).map(|number| item(number, if number % 3 == 0 { 20 } else { 32 })).collect()
 }
 
 /// A cache of [`mixed_items`], and the file that holds the last.
 fn mixed_cache(format: Format) -> (TempDir, PathBuf) {
     let root = tempdir().unwrap();
-    let mut files: Vec<_> = mixed_items()
-        .iter()
-        .map(|item| put(root.path(), format, item))
-        .collect();
+    let mut files: Vec<_> = mixed_items().iter().map(|item| put(root.path(), format, item)).collect();
     (root, files.pop().unwrap())
 }
 
 fn verify(path: &Path) -> Survey {
-    Cache::open(path)
-        .unwrap()
-        .survey_with(&mut |entry| entry.verify(), &mut |_, _| {})
+    Cache::open(path).unwrap().survey_with(&mut |entry| entry.verify(), &mut |_, _| {})
 }
 
 fn faults(survey: &Survey) -> Vec<Fault> {
@@ -45,13 +38,8 @@ fn edit(path: &Path, change: impl FnOnce(&mut Vec<u8>)) {
 }
 
 fn files_under(root: &Path) -> Vec<PathBuf> {
-    let all = walkdir::WalkDir::new(root)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten();
-    all.filter(|file| file.file_type().is_file())
-        .map(|file| file.into_path())
-        .collect()
+    let all = walkdir::WalkDir::new(root).sort_by_file_name().into_iter().flatten();
+    all.filter(|file| file.file_type().is_file()).map(|file| file.into_path()).collect()
 }
 
 #[test]
@@ -75,18 +63,8 @@ fn reads_both_key_widths_from_one_cache() {
             (item.key, (item.shader_keys, item.payload))
         });
         assert_eq!(read, written.collect(), "{format}");
-        let builds: Vec<_> = survey
-            .builds
-            .iter()
-            .map(|(build, total)| (build.label(), total.entries))
-            .collect();
-        assert_eq!(
-            builds,
-            [
-                ("Mesa llvmpipe 20202020".into(), 4),
-                ("Mesa llvmpipe 32323232".into(), 8)
-            ]
-        );
+        let builds: Vec<_> = survey.builds.iter().map(|(build, total)| (build.label(), total.entries)).collect();
+        assert_eq!(builds, [("Mesa llvmpipe 20202020".into(), 4), ("Mesa llvmpipe 32323232".into(), 8)]);
         assert_eq!((survey.entries, survey.damaged), (12, 0));
     }
 }
@@ -108,10 +86,7 @@ fn refuses_what_is_not_a_cache() {
     fs::write(root.path().join("db/notes"), "x").unwrap();
     fs::write(root.path().join("steam_pipeline_cache.foz"), "x").unwrap();
     assert!(matches!(Cache::open(root.path()), Err(Error::NotACache(_))));
-    assert!(matches!(
-        Cache::open(&root.path().join("absent")),
-        Err(Error::Io { .. })
-    ));
+    assert!(matches!(Cache::open(&root.path().join("absent")), Err(Error::Io { .. })));
 }
 
 #[test]
@@ -120,11 +95,7 @@ fn a_flipped_or_cut_entry_costs_only_itself() {
         let (root, file) = mixed_cache(format);
         edit(&file, |bytes| *bytes.last_mut().unwrap() ^= 1);
         let survey = verify(root.path());
-        assert_eq!(
-            (survey.entries, faults(&survey)),
-            (11, vec![Fault::Checksum]),
-            "{format}"
-        );
+        assert_eq!((survey.entries, faults(&survey)), (11, vec![Fault::Checksum]), "{format}");
         assert_eq!(survey.damage[0].path, file);
         edit(&file, |bytes| bytes.truncate(bytes.len() - 9));
         let survey = verify(root.path());
@@ -137,31 +108,14 @@ fn a_size_that_lies_is_damage() {
     let zlib = |item: Item| {
         let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::best());
         encoder.write_all(&item.payload).unwrap();
-        Item {
-            compressed: encoder.finish().unwrap(),
-            ..item
-        }
+        Item { compressed: encoder.finish().unwrap(), ..item }
     };
     for format in FORMATS {
         let root = tempdir().unwrap();
         put(root.path(), format, &zlib(item(0, 20)));
         for (number, stated_size) in [(1, 0), (2, 100_000), (3, u32::MAX)] {
-            put(
-                root.path(),
-                format,
-                &Item {
-                    stated_size,
-                    ..item(number, 32)
-                },
-            );
-            put(
-                root.path(),
-                format,
-                &Item {
-                    stated_size,
-                    ..zlib(item(number, 20))
-                },
-            );
+            put(root.path(), format, &Item { stated_size, ..item(number, 32) });
+            put(root.path(), format, &Item { stated_size, ..zlib(item(number, 20)) });
         }
         let survey = verify(root.path());
         assert_eq!((survey.entries, survey.damaged), (1, 6), "{format}");
@@ -174,10 +128,7 @@ fn an_index_that_repeats_itself_cannot_multiply_the_work() {
     let index = put(root.path(), Format::Database, &item(1, 32)).with_extension("idx");
     edit(&index, |bytes| bytes.extend(bytes[20..].repeat(99)));
     let survey = verify(root.path());
-    assert_eq!(
-        (survey.entries, survey.damaged, survey.damage.len()),
-        (1, 99, 20)
-    );
+    assert_eq!((survey.entries, survey.damaged, survey.damage.len()), (1, 99, 20));
 }
 
 #[test]
@@ -208,16 +159,9 @@ fn random_damage_never_yields_other_bytes() {
             let intact = fs::read(file).unwrap();
             let at = rng.usize(..intact.len() - 4);
             let lie = rng.choice([0, u32::MAX, i32::MAX as u32, 1 << 20]).unwrap();
-            edit(file, |bytes| {
-                bytes[at..at + 4].copy_from_slice(&lie.to_le_bytes())
-            });
+            edit(file, |bytes| bytes[at..at + 4].copy_from_slice(&lie.to_le_bytes()));
             let check = &mut |payload| assert!(payloads.contains(&payload));
-            damaged += cache
-                .survey_with(
-                    &mut |entry| entry.decompress().map(&mut *check),
-                    &mut |_, _| {},
-                )
-                .damaged;
+            damaged += cache.survey_with(&mut |entry| entry.decompress().map(&mut *check), &mut |_, _| {}).damaged;
             fs::write(file, intact).unwrap();
         }
         assert!(damaged > 100, "{format}: {damaged}");
@@ -227,10 +171,7 @@ fn random_damage_never_yields_other_bytes() {
 #[test]
 fn leaves_access_times_alone() {
     let (root, file) = mixed_cache(Format::MultiFile);
-    File::open(&file)
-        .unwrap()
-        .set_times(FileTimes::new().set_accessed(UNIX_EPOCH))
-        .unwrap();
+    File::open(&file).unwrap().set_times(FileTimes::new().set_accessed(UNIX_EPOCH)).unwrap();
     assert_eq!(verify(root.path()).entries, 12);
     assert_eq!(file.metadata().unwrap().accessed().unwrap(), UNIX_EPOCH);
 }
@@ -246,9 +187,7 @@ fn finds_marks_of_both_widths() {
     }
     fs::write(root.path().join("mesa_shader_cache/index"), index).unwrap();
     let mut marks = Vec::new();
-    Cache::open(root.path())
-        .unwrap()
-        .for_each_mark(&mut |key| marks.push(key.to_vec()));
+    Cache::open(root.path()).unwrap().for_each_mark(&mut |key| marks.push(key.to_vec()));
     assert_eq!(marks, keys);
 }
 
@@ -257,19 +196,10 @@ fn replays_a_multi_file_cache_oldest_first() {
     let root = tempdir().unwrap();
     for (second, item) in (0..).zip(mixed_items()) {
         let file = put(root.path(), Format::MultiFile, &item);
-        File::open(&file)
-            .unwrap()
-            .set_modified(UNIX_EPOCH + Duration::from_secs(second))
-            .unwrap();
+        File::open(&file).unwrap().set_modified(UNIX_EPOCH + Duration::from_secs(second)).unwrap();
         fs::write(file.with_extension("tmp"), "unfinished").unwrap();
     }
-    let expected: Vec<_> = mixed_items()
-        .into_iter()
-        .map(|item| (item.key, item.payload))
-        .collect();
-    assert_eq!(
-        oldest_first(root.path()).unwrap().collect::<Vec<_>>(),
-        expected
-    );
+    let expected: Vec<_> = mixed_items().into_iter().map(|item| (item.key, item.payload)).collect();
+    assert_eq!(oldest_first(root.path()).unwrap().collect::<Vec<_>>(), expected);
     assert_eq!(verify(root.path()).damaged, 0);
 }

@@ -3,6 +3,7 @@
 use super::entry::time;
 use crate::disk::{Disk, Ledger};
 use crate::format::labels::{AppsId, DriverId, Labels};
+use crate::format::slot::SHARDS;
 use crate::os::{self, Folder};
 use crate::session::Patience;
 use crate::upkeep::RETURN_WINDOW_MILLIS;
@@ -111,34 +112,65 @@ impl Store {
                 settings.imposed_cap.clone().unwrap_or(Setting { value: ledger.cap, origin: Origin::Store });
         }
         summary.disk_bytes = disk.footprint()?;
-        summary.count_entries(&disk, now)?;
+        let is_large = Disk::index_bytes(&disk.files()?) > 2 << 20;
+        let census = if is_large && !settings.no_thread {
+            Census::take_on_two_threads(&disk, now)?
+        } else {
+            Census::take(&disk, 0..SHARDS, now)?
+        };
+        summary.add_census(census, &disk.labels()?);
         Ok(summary)
     }
 }
 
-impl Summary {
-    fn count_entries(&mut self, disk: &Disk, now: u64) -> io::Result<()> {
-        let mut by_labels = FxHashMap::<(DriverId, AppsId), Totals>::default();
-        let (mut sizes, mut ages) = ([0; SIZES.len()], [0; AGES.len()]);
+/// What some of the shards hold.
+#[derive(Default)]
+struct Census {
+    by_labels: FxHashMap<(DriverId, AppsId), Totals>,
+    sizes: [u64; SIZES.len()],
+    ages: [u64; AGES.len()],
+}
+
+impl Census {
+    fn take(disk: &Disk, shards: impl Iterator<Item = usize>, now: u64) -> io::Result<Census> {
+        let mut census = Census::default();
         let band = |bounds: &[u64], value: u64| bounds.iter().filter(|bound| value > **bound).count();
-        disk.scan(|slot| {
+        disk.scan_shards(shards, |slot| {
             if slot.tag.is_counted() {
                 let (bytes, last_use) = (slot.stored_bytes(), slot.usage.last_use_as_of(now));
-                by_labels.entry((slot.driver, slot.usage.apps)).or_default().add(Totals {
-                    entries: 1,
-                    bytes,
-                    last_use,
-                });
-                sizes[band(&SIZES, bytes)] += 1;
-                ages[band(&AGES, now.saturating_sub(last_use) / 1000)] += 1;
+                let totals = census.by_labels.entry((slot.driver, slot.usage.apps)).or_default();
+                totals.add(Totals { entries: 1, bytes, last_use });
+                census.sizes[band(&SIZES, bytes)] += 1;
+                census.ages[band(&AGES, now.saturating_sub(last_use) / 1000)] += 1;
             }
         })?;
+        Ok(census)
+    }
+
+    fn take_on_two_threads(disk: &Disk, now: u64) -> io::Result<Census> {
+        std::thread::scope(|scope| {
+            let second_half = || Census::take(disk, SHARDS / 2..SHARDS, now);
+            let helper = std::thread::Builder::new().spawn_scoped(scope, second_half)?;
+            let mut census = Census::take(disk, 0..SHARDS / 2, now)?;
+            let other = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            other
+                .by_labels
+                .into_iter()
+                .for_each(|(labels, totals)| census.by_labels.entry(labels).or_default().add(totals));
+            let counts = census.sizes.iter_mut().chain(&mut census.ages);
+            counts.zip(other.sizes.iter().chain(&other.ages)).for_each(|(count, more)| *count += more);
+            Ok(census)
+        })
+    }
+}
+
+impl Summary {
+    fn add_census(&mut self, Census { by_labels, sizes, ages }: Census, labels: &Labels) {
         let bands = |bounds: &[u64], counts: &[u64]| {
             bounds.iter().zip(counts).map(|(&up_to, &entries)| Band { up_to, entries }).collect()
         };
         (self.entries, self.sizes, self.ages) = (sizes.iter().sum(), bands(&SIZES, &sizes), bands(&AGES, &ages));
-        self.name_groups(&by_labels, &disk.labels()?);
-        Ok(())
+        self.name_groups(&by_labels, labels);
     }
 
     fn name_groups(&mut self, by_labels: &FxHashMap<(DriverId, AppsId), Totals>, labels: &Labels) {

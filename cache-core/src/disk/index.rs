@@ -148,8 +148,12 @@ impl Disk {
     }
 
     /// Visits every intact slot.
-    pub fn scan(&self, mut visit: impl FnMut(Slot)) -> io::Result<()> {
-        for number in 0..SHARDS {
+    pub fn scan(&self, visit: impl FnMut(Slot)) -> io::Result<()> {
+        self.scan_shards(0..SHARDS, visit)
+    }
+
+    pub fn scan_shards(&self, numbers: impl Iterator<Item = usize>, mut visit: impl FnMut(Slot)) -> io::Result<()> {
+        for number in numbers {
             let _ = self.scan_shard(number, |found| {
                 found.slot.map(&mut visit);
                 ControlFlow::Continue(())

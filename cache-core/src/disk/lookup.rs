@@ -1,5 +1,6 @@
 //! Reading, with no lock.
 
+use super::segments::PREFETCH_BYTES;
 use super::{Disk, SegmentId, Tier};
 use crate::format::record::{Encoding, Fault, Record, Trailer};
 use crate::format::slot::{Slot, Tag, TaggedKey};
@@ -73,10 +74,17 @@ impl Disk {
                 return Ok(None);
             }
             if trailer.encoding == Encoding::Plain {
-                if !trailer.describes(record.payload()) {
-                    return Err(Fault::Damaged);
-                }
-                return Ok(Some(Found { value: Hit::mapped(map, start as usize..start as usize + len), trailer }));
+                let value = match access {
+                    Access::Borrow => Hit::mapped(map.clone(), start as usize..start as usize + len),
+                    Access::Copy => Hit::owned(copy(record.payload())?),
+                };
+                // The next record is the likeliest to be asked for next.
+                map.prefetch(end as usize..end as usize + PREFETCH_BYTES);
+                return if trailer.describes(&value) {
+                    Ok(Some(Found { value, trailer }))
+                } else {
+                    Err(Fault::Damaged)
+                };
             }
         }
         let record = self.record(slot)?;
@@ -130,4 +138,12 @@ impl Disk {
         }
         Err(Fault::Damaged)
     }
+}
+
+/// Running out of memory is a miss, not the end of the host.
+fn copy(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let mut copy = Vec::new();
+    copy.try_reserve_exact(bytes.len())?;
+    copy.extend_from_slice(bytes);
+    Ok(copy)
 }

@@ -7,6 +7,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
 
+/// About as much as the processor can have on its way at once.
+pub(super) const PREFETCH_BYTES: usize = 3 << 10;
 const MAX_OPEN: usize = 14;
 /// Besides the maps that borrowed hits keep alive.
 const MAX_MAPPED_BYTES: u64 = 64 << 20;
@@ -54,7 +56,7 @@ impl Segments {
         let (segment, Range { start, end }) = (self.get(folder, id)?, record);
         if let Some(map) = segment.map.as_ref().filter(|map| map.len() >= end) {
             map.prefetch(end.saturating_sub(128) as usize..end as usize);
-            map.prefetch(start as usize..end.min(start + 2048) as usize);
+            map.prefetch(start as usize..(end as usize).min(start as usize + 2 * PREFETCH_BYTES));
             return Ok((segment.file.len()? >= end).then(|| map.clone()));
         }
         if !self.may_map || access == Access::Copy && segment.reads.fetch_add(1, Relaxed) < READS_BEFORE_MAPPING {

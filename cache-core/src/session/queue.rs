@@ -72,7 +72,7 @@ impl Session {
     pub fn defer_put(self: &Arc<Self>, key: TaggedKey<'_>, value: &[u8], driver: &Arc<str>) -> Result<(), Dropped> {
         let queued = self.enqueue(key, value, driver);
         match queued {
-            Ok(()) => self.wake_worker(),
+            Ok(()) => self.see_to_queue(),
             Err(why) => self.count_put(key, Err(why)),
         }
         queued

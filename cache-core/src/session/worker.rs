@@ -9,6 +9,10 @@ use std::time::{Duration, Instant};
 /// Use is reported this often, so a host that is killed loses little of it.
 const TICK: Duration = Duration::from_secs(1);
 const IDLE_TICKS: u32 = 2;
+/// After a deferred put the thread looks for more by itself, so many times at this interval.
+/// If the render thread had to wake it, the scheduler might run it there and then in its place.
+const POLLS: u32 = 50;
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 #[derive(Default)]
 pub(super) struct Worker {
@@ -16,6 +20,7 @@ pub(super) struct Worker {
     running: AtomicBool,
     /// Set until the thread has looked for work.
     woken: AtomicBool,
+    polling: AtomicBool,
     state: Mutex<State>,
     signal: Condvar,
 }
@@ -43,7 +48,13 @@ impl Session {
         }
     }
 
-    pub(super) fn wake_worker(self: &Arc<Self>) {
+    pub(super) fn see_to_queue(self: &Arc<Self>) {
+        if !self.worker.polling.load(SeqCst) {
+            self.wake_worker();
+        }
+    }
+
+    fn wake_worker(self: &Arc<Self>) {
         if !self.settings.no_thread && !self.worker.woken.swap(true, SeqCst) {
             self.start_worker();
             self.worker.signal.notify_one();
@@ -59,7 +70,7 @@ impl Session {
             return;
         }
         // The last thread has nothing left to do but return.
-        state.thread.take().map(Thread::join);
+        state.thread.take().into_iter().for_each(Thread::join);
         let session = self.clone();
         // If the host allows no thread, `running` stays set, and the work waits for the close.
         state.thread = Thread::spawn(move || session.work());
@@ -72,12 +83,14 @@ impl Session {
             state.thread.take()
         };
         self.worker.signal.notify_one();
-        thread.map(Thread::join);
+        thread.into_iter().for_each(Thread::join);
     }
 
     fn work(&self) {
-        let (mut next_tick, mut idle_ticks) = (Instant::now() + TICK, 0);
-        while self.wait_until(next_tick) {
+        let (mut next_tick, mut idle_ticks, mut polls_left) = (Instant::now() + TICK, 0, 0u32);
+        while self.wait_until(if polls_left > 0 { Instant::now() + POLL_INTERVAL } else { next_tick }) {
+            polls_left = if self.queue.is_empty() { polls_left.saturating_sub(1) } else { POLLS };
+            self.worker.polling.store(polls_left > 0, SeqCst);
             self.drain_queue();
             if Instant::now() >= next_tick {
                 next_tick = Instant::now() + TICK;
@@ -89,7 +102,7 @@ impl Session {
             }
             if self.do_chore() {
                 self.worker.woken.store(true, SeqCst);
-            } else if idle_ticks >= IDLE_TICKS && self.retire() {
+            } else if idle_ticks >= IDLE_TICKS && polls_left == 0 && self.retire() {
                 return;
             }
         }

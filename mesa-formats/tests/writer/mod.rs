@@ -20,14 +20,8 @@ pub struct Item {
 /// Odd numbers are GLSL programs of two shaders. Each key width is its own driver build.
 pub fn item(number: u32, key_width: usize) -> Item {
     let mut rng = fastrand::Rng::with_seed(u64::from(number) * 64 + key_width as u64);
-    let mut key = || {
-        std::iter::repeat_with(|| rng.u8(..))
-            .take(key_width)
-            .collect::<Vec<_>>()
-    };
-    let payload = format!("payload {number} ")
-        .repeat(10 + number as usize % 200)
-        .into_bytes();
+    let mut key = || std::iter::repeat_with(|| rng.u8(..)).take(key_width).collect::<Vec<_>>();
+    let payload = format!("payload {number} ").repeat(10 + number as usize % 200).into_bytes();
     Item {
         key: key(),
         shader_keys: (0..number % 2 * 2).map(|_| key()).collect(),
@@ -51,24 +45,14 @@ impl Item {
             bytes.extend((self.shader_keys.len() as u32).to_le_bytes());
             bytes.extend(self.shader_keys.concat());
         }
-        [
-            &bytes[..],
-            &crc(&self.compressed),
-            &self.stated_size.to_le_bytes(),
-            &self.compressed,
-        ]
-        .concat()
+        [&bytes[..], &crc(&self.compressed), &self.stated_size.to_le_bytes(), &self.compressed].concat()
     }
 }
 
 /// Appends to a file that starts with `header`, and returns where `bytes` went.
 fn append(path: &Path, header: &[u8], bytes: &[&[u8]]) -> u64 {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
-    let mut file = OpenOptions::new()
-        .create(true)
-        .append(true)
-        .open(path)
-        .unwrap();
+    let mut file = OpenOptions::new().create(true).append(true).open(path).unwrap();
     if file.metadata().unwrap().len() == 0 {
         file.write_all(header).unwrap();
     }
@@ -83,10 +67,7 @@ pub fn put(root: &Path, format: Format, item: &Item) -> PathBuf {
     let len = (bytes.len() as u32).to_le_bytes();
     match format {
         Format::MultiFile => {
-            let path = root
-                .join("mesa_shader_cache")
-                .join(&name[..2])
-                .join(&name[2..]);
+            let path = root.join("mesa_shader_cache").join(&name[..2]).join(&name[2..]);
             append(&path, &[], &[&bytes]);
             path
         }
@@ -94,22 +75,14 @@ pub fn put(root: &Path, format: Format, item: &Item) -> PathBuf {
             let header = b"MESA_DB\0\x01\0\0\0\x07\0\0\0\0\0\0\0";
             let path = root.join("mesa_shader_cache_db/part0/mesa_cache.db");
             let offset = append(&path, header, &[&item.key, &crc(&bytes), &len, &bytes]);
-            append(
-                &path.with_extension("idx"),
-                header,
-                &[&item.key[..8], &len, &[9; 8], &offset.to_le_bytes()],
-            );
+            append(&path.with_extension("idx"), header, &[&item.key[..8], &len, &[9; 8], &offset.to_le_bytes()]);
             path
         }
         Format::SingleFile => {
             let (header, name) = (b"\x81FOSSILIZEDB\0\0\0\x06", &name.as_bytes()[..40]);
             let (one, eight) = (1u32.to_le_bytes(), 8u32.to_le_bytes());
             let path = root.join("mesa_shader_cache_sf/id/llvmpipe/foz_cache.foz");
-            let offset = append(
-                &path,
-                header,
-                &[name, &len, &one, &crc(&bytes), &len, &bytes],
-            ) + 40;
+            let offset = append(&path, header, &[name, &len, &one, &crc(&bytes), &len, &bytes]) + 40;
             let record = [name, &eight, &one, &[0; 4], &eight, &offset.to_le_bytes()];
             append(&path.with_file_name("foz_cache_idx.foz"), header, &record);
             path

@@ -172,6 +172,7 @@ fn overhead_is_at_most_150_bytes_an_entry_and_opening_scans_nothing() {
         bucket.put(&key(entries - 1), &[1; 9]).unwrap();
         assert!(entries % 1000 > 0 || disk_bytes(dir.path()) <= entries * (9 + 150) + MIB, "at {entries}");
     }
+    assert_eq!(open_with(&options(dir.path(), "watcher", CAP)).store().summary().unwrap().entries, 60_000);
     let [bytes_read, heap] = numbers(&mut actor(dir.path(), CAP, "first-hit"));
     assert!(bytes_read < 4096 && heap < 16 << 10, "{bytes_read} {heap}");
 }
