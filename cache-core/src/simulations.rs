@@ -1,5 +1,5 @@
 //! Tests that need what cannot be arranged from outside: a power cut, a network mount, a month
-//! going by, and keys with one hash.
+//! going by, keys with one hash, and forged checksums.
 
 use crate::disk::{Access, Item};
 use crate::format::record::Trailer;
@@ -161,12 +161,12 @@ fn a_dead_drivers_favourites_go_before_what_is_new() {
     }
     journal::CLOCK_AHEAD.set(40 * 24 * 3_600_000);
     let bucket = open(dir.path(), 1 << 20);
-    (5000..6200).for_each(|entry| put(&bucket, entry, 0));
-    assert!((5000..6200).all(|entry| version_of(&bucket, entry).is_some()));
+    (5000..6600).for_each(|entry| put(&bucket, entry, 0));
+    assert!((5000..6600).all(|entry| version_of(&bucket, entry).is_some()));
     let month_old =
         Selector { older_than: Some(std::time::Duration::from_secs(30 * 24 * 3600)), ..Selector::default() };
     assert!((1..1000).contains(&bucket.store().purge(&month_old, false, &mut |_, _| {}).unwrap().removed));
-    assert_eq!(bucket.store().summary().unwrap().entries, 1200);
+    assert_eq!(bucket.store().summary().unwrap().entries, 1600);
 }
 
 #[test]
@@ -185,4 +185,18 @@ fn keys_with_the_same_hash_all_stay() {
         keys.map(|key| session.get(tagged(key), Access::Borrow).ok().map(|hit| hit[0])),
         [Some(b'a'), None, Some(b'c'), Some(b'd')]
     );
+}
+
+/// zstd refused it only when asked to compress, so every step of upkeep failed and the store filled up.
+#[test]
+fn a_dictionary_that_is_intact_but_unusable_is_replaced() {
+    let dir = tempdir().unwrap();
+    let bucket = open(dir.path(), 1 << 20);
+    put(&bucket, 0, 0);
+    let driver = crate::format::labels::Labels::default().driver_id("driver");
+    let magic_then_nonsense = [&0xec30_a437_u32.to_le_bytes()[..], &[0xff; 200]].concat();
+    let path = dir.path().join(format!("v1/dictionary-{:04x}", driver.0));
+    std::fs::write(path, crate::format::frame::twice(&magic_then_nonsense)).unwrap();
+    (1..1000).for_each(|entry| put(&bucket, entry, 0));
+    assert!((0..1000).all(|entry| version_of(&bucket, entry).is_some()));
 }

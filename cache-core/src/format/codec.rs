@@ -5,12 +5,17 @@ use super::slot::Tag;
 use crate::os;
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex};
-use zstd_safe::{CCtx, CParameter, DCtx, DDict, ParamSwitch};
+use zstd_safe::{CCtx, CDict, CParameter, DCtx, DDict, ParamSwitch};
 
 pub(crate) type Dictionary = Arc<DDict<'static>>;
 
 pub(crate) fn load_dictionary(bytes: &[u8]) -> Option<Dictionary> {
     DDict::try_create(bytes).map(Arc::new)
+}
+
+/// Whether zstd takes these bytes as a dictionary, in both directions.
+pub(crate) fn is_usable_dictionary(bytes: &[u8]) -> bool {
+    DDict::try_create(bytes).is_some() && CDict::try_create(bytes, 1).is_some()
 }
 
 /// Decompression contexts, which cost as much to make as a small entry costs to decompress.
@@ -97,8 +102,8 @@ impl Encoder {
         for parameter in common.iter().chain(effort.parameters()) {
             context.set_parameter(*parameter).map_err(zstd_error)?;
         }
-        let has_dictionary = dictionary.is_some_and(|bytes| context.load_dictionary(bytes).is_ok());
-        let encoding = if has_dictionary { Encoding::ZstdWithDictionary } else { Encoding::Zstd };
+        dictionary.map(|bytes| context.load_dictionary(bytes)).transpose().map_err(zstd_error)?;
+        let encoding = if dictionary.is_some() { Encoding::ZstdWithDictionary } else { Encoding::Zstd };
         Ok(Encoder { context, encoding, payload: Vec::new() })
     }
 

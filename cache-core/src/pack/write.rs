@@ -18,6 +18,7 @@ use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, Cursor, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::thread;
 
 impl Store {
     /// Writes the selected entries to a pack, and returns how many. The file appears whole or not
@@ -36,6 +37,14 @@ impl Store {
             Ok(entries)
         });
         written.inspect_err(|_| _ = fs::remove_file(&unfinished))
+    }
+
+    fn threads(&self) -> usize {
+        if self.settings().no_thread {
+            1
+        } else {
+            thread::available_parallelism().map_or(1, |cores| cores.get().min(8))
+        }
     }
 
     fn export_to(
@@ -63,7 +72,7 @@ impl Store {
             }
             Ok(selected)
         };
-        let source = Source { disk: &disk, labels: &labels, selector };
+        let source = Source { disk: &disk, labels: &labels, selector, threads: self.threads() };
         let mut filter = Filter::for_store(&disk, selector, &labels)?;
         let dictionary = source.train(|shard| select(&mut filter, shard))?;
         let mut filter = Filter::for_store(&disk, selector, &labels)?;
@@ -76,7 +85,8 @@ impl Store {
         let disk = self.session().disk_or_create()?;
         let select =
             |shard| Ok(entries.iter().map(|entry| entry.slot).filter(|slot| slot.tag.shard() == shard).collect());
-        let source = Source { disk: &disk, labels: &disk.labels()?, selector: &Selector::default() };
+        let source =
+            Source { disk: &disk, labels: &disk.labels()?, selector: &Selector::default(), threads: self.threads() };
         let (mut out, mut packed) = (Cursor::new(Vec::new()), FxHashSet::default());
         source.write(
             &mut out,
@@ -94,6 +104,12 @@ struct Source<'a> {
     disk: &'a Disk,
     labels: &'a Labels,
     selector: &'a Selector,
+    threads: usize,
+}
+
+struct Encoded {
+    bytes: Vec<u8>,
+    value_checksum: u64,
 }
 
 impl Source<'_> {
@@ -125,7 +141,8 @@ impl Source<'_> {
         progress: Progress<'_>,
     ) -> io::Result<u64> {
         const STEPS: u64 = 1000;
-        let mut encoder = Encoder::new(Effort::Thorough, dictionary.as_deref())?;
+        let encoder = |_| Encoder::new(Effort::Thorough, dictionary.as_deref());
+        let mut encoders = (0..self.threads).map(encoder).collect::<io::Result<Vec<_>>>()?;
         let dictionary = dictionary.map_or(Vec::new(), |dictionary| frame::twice(&dictionary));
         let mut header = Header {
             dictionary_len: dictionary.len() as u64,
@@ -145,18 +162,21 @@ impl Source<'_> {
             out.write_all(&table)?;
             header.len = section.table_start() + table.len() as u64;
 
-            let count = stored.len() as u64;
-            for (index, (stored, slot)) in stored.iter().zip(&mut slots).enumerate() {
-                if let Some(Unpacked { key, value, trailer }) = self.read(stored)? {
-                    let record = encoder.encode(slot.tag, &key, &value, Trailer { compile_micros: 0, ..trailer })?;
-                    out.write_all(&record)?;
-                    (slot.place, slot.len) = (header.len, record.len() as u32);
-                    header.len += record.len() as u64;
-                    section.entries += u32::from(slot.tag.is_counted());
-                    section.slots += 1;
-                    written((slot.tag.0, trailer.value_checksum));
+            let mut done = 0;
+            while done < stored.len() {
+                for record in self.encode_some(&stored[done..], &mut encoders)? {
+                    let slot = &mut slots[done];
+                    if let Some(Encoded { bytes, value_checksum }) = record {
+                        out.write_all(&bytes)?;
+                        (slot.place, slot.len) = (header.len, bytes.len() as u32);
+                        header.len += bytes.len() as u64;
+                        section.entries += u32::from(slot.tag.is_counted());
+                        section.slots += 1;
+                        written((slot.tag.0, value_checksum));
+                    }
+                    done += 1;
                 }
-                progress(shard as u64 * STEPS + (index as u64 + 1) * STEPS / count, SHARDS as u64 * STEPS);
+                progress(shard as u64 * STEPS + done as u64 * STEPS / stored.len() as u64, SHARDS as u64 * STEPS);
             }
             // The same tags in the same order take the same places, so the table still fits.
             table = table::build(&slots, buckets);
@@ -166,6 +186,32 @@ impl Source<'_> {
         }
         write_at(out, 0, &header.to_bytes())?;
         Ok(header.sections.iter().map(|section| u64::from(section.entries)).sum())
+    }
+
+    /// The records for the first few megabytes of `slots`, with each encoder on a thread of its own.
+    fn encode_some(&self, slots: &[Slot], encoders: &mut [Encoder]) -> io::Result<Vec<Option<Encoded>>> {
+        const BYTES: u64 = 4 << 20;
+        let before_each =
+            slots.iter().scan(0, |bytes, slot| Some(std::mem::replace(bytes, *bytes + slot.stored_bytes())));
+        let count = before_each.take_while(|bytes| *bytes < BYTES).count();
+        let encode = |(slots, encoder): (&[Slot], &mut Encoder)| -> io::Result<Vec<_>> {
+            let mut encode = |Unpacked { key, value, trailer }, tag| {
+                let bytes = encoder.encode(tag, &key, &value, Trailer { compile_micros: 0, ..trailer })?;
+                Ok(Encoded { bytes, value_checksum: trailer.value_checksum })
+            };
+            slots.iter().map(|slot| self.read(slot)?.map(|entry| encode(entry, slot.tag)).transpose()).collect()
+        };
+        let mut shares = slots[..count].chunks(count.div_ceil(encoders.len())).zip(encoders);
+        let own = shares.next();
+        thread::scope(|scope| {
+            let spawn = |share| thread::Builder::new().spawn_scoped(scope, move || encode(share));
+            let others = shares.map(spawn).collect::<io::Result<Vec<_>>>()?;
+            let mut records = own.map_or(Ok(Vec::new()), encode)?;
+            for other in others {
+                records.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            }
+            Ok(records)
+        })
     }
 
     /// The labels for one section, and its slots as yet without records.

@@ -69,12 +69,12 @@ impl Session {
             return Err(off.clone());
         }
         let kept = os::read(&self.disk).clone();
-        if let Some(disk) = kept.filter(|disk| self.is_current(disk)) {
-            return Ok(Some(disk));
+        match kept {
+            Some(disk) if self.is_current(&disk) => return Ok(Some(disk)),
+            Some(disk) => self.forget(&disk),
+            None => {}
         }
-        let opened = Disk::open(&self.settings).map(|disk| disk.map(Arc::new));
-        self.keep(opened.clone().ok().flatten());
-        opened
+        Ok(Disk::open(&self.settings)?.map(|disk| self.adopt(disk)))
     }
 
     fn is_current(&self, disk: &Disk) -> bool {
@@ -93,17 +93,16 @@ impl Session {
     }
 
     pub fn disk_or_create(&self) -> Result<Arc<Disk>, Off> {
-        if let Some(disk) = self.disk()? {
-            return Ok(disk);
-        }
-        let disk = Arc::new(Disk::create(&self.settings)?);
-        // Another thread may have got there first, and they should share one writer.
-        Ok(os::write(&self.disk).get_or_insert(disk).clone())
+        self.disk()?.map_or_else(|| Ok(self.adopt(Disk::create(&self.settings)?)), Ok)
     }
 
-    fn keep(&self, disk: Option<Arc<Disk>>) {
-        let replaced = std::mem::replace(&mut *os::write(&self.disk), disk);
-        drop(replaced);
+    /// Another thread may have got there first, and the two must share one writer.
+    fn adopt(&self, disk: Disk) -> Arc<Disk> {
+        os::write(&self.disk).get_or_insert(Arc::new(disk)).clone()
+    }
+
+    fn forget(&self, gone: &Arc<Disk>) {
+        os::write(&self.disk).take_if(|kept| Arc::ptr_eq(kept, gone));
     }
 
     fn log(&self, message: impl Display) {

@@ -90,7 +90,7 @@ impl Session {
                 Ok(()) => {}
                 Err(Trouble::Gone) if waiting.folders < 3 => {
                     waiting.folders += 1;
-                    self.keep(None);
+                    self.forget(&disk);
                 }
                 Err(trouble) => break Err(trouble),
             }

@@ -5,7 +5,7 @@
 
 use super::{Promotion, Upkeep, cold_tier};
 use crate::disk::{Padding, SegmentId, Tier, Unpacked};
-use crate::format::codec::{Effort, Encoder};
+use crate::format::codec::{self, Effort, Encoder};
 use crate::format::labels::DriverId;
 use crate::format::record::{self, ALIGN, Encoding, Fault, Record, Trailer};
 use crate::format::slot::{SHARDS, Slot};
@@ -163,7 +163,7 @@ impl Upkeep<'_> {
     }
 
     fn encoder(&self, driver: DriverId, effort: Effort) -> Result<Encoder, Trouble> {
-        let dictionary = match self.disk.dictionary_bytes(driver)? {
+        let dictionary = match self.disk.dictionary_bytes(driver)?.filter(|bytes| codec::is_usable_dictionary(bytes)) {
             Some(dictionary) => Some(dictionary),
             None if (self.hurry)() => None,
             None => self.train(driver)?,

@@ -33,7 +33,8 @@ fn pack_of(dir: &Path, name: &str, entries: std::ops::Range<u64>) -> PathBuf {
 fn a_pack_depends_on_its_entries_alone() {
     let dir = tempdir().unwrap();
     let plain = pack_of(dir.path(), "plain", 0..400);
-    let worn = open(&dir.path().join("worn"), "game", 8 * MIB);
+    // This one exports on several threads, and the first did on one.
+    let worn = open_with(&options(&dir.path().join("worn"), "game", 8 * MIB));
     fill(&open(&dir.path().join("worn"), "secret project", 8 * MIB), 300..900);
     fill(&worn, (0..400).rev());
     worn.store().bucket(Space::Notes, "").put(b"note", b"a path on this machine").unwrap();
