@@ -19,12 +19,13 @@ pub(super) struct Shard {
     pub file: File,
     pub len: u64,
     map: Option<Map>,
+    number: usize,
 }
 
 impl Shard {
     pub fn table(&self) -> Table<'_> {
         let buckets = u32::try_from(self.len / BUCKET_BYTES).unwrap_or(0);
-        Table { file: &self.file, map: self.map.as_ref(), start: 0, buckets }
+        Table { file: &self.file, map: self.map.as_ref(), start: 0, buckets, shard: self.number }
     }
 
     /// False if it is retired, or was cut or overwritten by an outsider.
@@ -51,7 +52,7 @@ impl Index {
             Some(file) => {
                 let len = file.len()?;
                 let map = (self.may_map && (1..=MAX_MAPPED_BYTES).contains(&len)).then(|| Map::new(&file, len));
-                Some(Arc::new(Shard { map: map.flatten(), file, len }))
+                Some(Arc::new(Shard { map: map.flatten(), file, len, number }))
             }
             None => None,
         };

@@ -2,6 +2,7 @@
 
 use super::checksum;
 use super::labels::{AppsId, DriverId};
+use super::record::TRAILER_BYTES;
 use crate::Space;
 
 pub(crate) const SHARDS: usize = 8;
@@ -119,7 +120,9 @@ impl Slot {
     /// `None` if the slot is empty, damaged or being written.
     #[inline]
     pub fn from_words([tag, place, third, usage]: [u64; 4]) -> Option<Slot> {
-        let intact = Tag(tag).space().is_some() && third >> 48 == check(tag, place, third & u64::MAX >> 16);
+        let intact = Tag(tag).space().is_some()
+            && third as u32 >= TRAILER_BYTES as u32
+            && third >> 48 == check(tag, place, third & u64::MAX >> 16);
         intact.then(|| Slot {
             tag: Tag(tag),
             place,
@@ -141,4 +144,23 @@ fn check(tag: u64, place: u64, third: u64) -> u64 {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
     let mix = |sum: u64, word: u64| (sum.rotate_left(32) ^ word).wrapping_mul(ODD);
     mix(mix(mix(tag, place), third), 0) >> 48
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Such a slot made its segment look empty however often that was deleted, so upkeep never ended.
+    #[test]
+    fn a_slot_too_short_for_a_record_is_damaged() {
+        let slot = |len| Slot {
+            tag: Tag::new(Space::Bytes, false, b"key"),
+            place: 8,
+            len,
+            driver: DriverId(7),
+            usage: Usage::default(),
+        };
+        let parse = |slot: Slot| Slot::from_words(crate::format::split_words(&slot.to_bytes()).unwrap().0);
+        assert_eq!([0, 23, 24].map(slot).map(parse), [None, None, Some(slot(24))]);
+    }
 }

@@ -20,6 +20,8 @@ pub(crate) struct Table<'a> {
     pub map: Option<&'a Map>,
     pub start: u64,
     pub buckets: u32,
+    /// The shard whose tags it holds.
+    pub shard: usize,
 }
 
 /// A slot that is not empty.
@@ -46,11 +48,12 @@ impl Table<'_> {
         Ok(std::array::from_fn(|index| slot(index).unwrap_or_default()))
     }
 
-    /// A slot outside its own buckets can be found by nobody, so it counts as damaged.
+    /// A slot outside its own shard and buckets can be found by nobody, so it counts as damaged.
     #[inline]
     fn check(&self, bucket: u32, words: [u64; 4]) -> Option<Slot> {
         let [first, second] = Tag(words[0]).homes(self.buckets);
-        Slot::from_words(words).filter(|_| (first == bucket) | (second == bucket))
+        Slot::from_words(words)
+            .filter(|slot| (slot.tag.shard() == self.shard) & ((first == bucket) | (second == bucket)))
     }
 
     fn homes(&self, tag: Tag) -> impl Iterator<Item = u32> + use<> {
@@ -171,10 +174,10 @@ pub(crate) fn build(slots: &[Slot], mut buckets: u32) -> Vec<u8> {
     }
 }
 
-/// Empties the slots of a built table that `unwanted` accepts.
-pub(crate) fn clear_where(table: &mut [u8], unwanted: impl Fn(&Slot) -> bool) {
+/// Empties the slots of a built table that were never given a record.
+pub(crate) fn clear_placeholders(table: &mut [u8]) {
     for raw in table.as_chunks_mut::<{ Slot::BYTES }>().0 {
-        if split_words(raw).and_then(|(words, _)| Slot::from_words(words)).is_some_and(|slot| unwanted(&slot)) {
+        if split_words(raw).and_then(|(words, _)| Slot::from_words(words)).is_none() {
             raw.fill(0);
         }
     }

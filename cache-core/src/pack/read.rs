@@ -1,6 +1,6 @@
 //! Reading a pack in place. It is never mapped, since nothing keeps its owner from shrinking it.
 
-use super::header::{self, Header, Section};
+use super::header::{self, Header};
 use crate::admin::{Filter, Progress};
 use crate::disk::Found;
 use crate::format::codec::{self, Decoders, Dictionary};
@@ -54,8 +54,9 @@ impl Pack {
         self.file.len().is_ok_and(|len| len < self.header.len)
     }
 
-    fn table(&self, section: &Section) -> Table<'_> {
-        Table { file: &self.file, map: None, start: section.table_start(), buckets: section.buckets }
+    fn table(&self, shard: usize) -> Table<'_> {
+        let section = &self.header.sections[shard];
+        Table { file: &self.file, map: None, start: section.table_start(), buckets: section.buckets, shard }
     }
 
     fn dictionary(&self) -> Result<Dictionary, Fault> {
@@ -73,7 +74,7 @@ impl Pack {
 
     pub(super) fn get(&self, key: TaggedKey<'_>) -> Result<Found, Miss> {
         let mut miss = Miss::Absent;
-        for found in self.table(&self.header.sections[key.tag.shard()]).matches(key.tag).map_err(|_| Miss::Off)? {
+        for found in self.table(key.tag.shard()).matches(key.tag).map_err(|_| Miss::Off)? {
             let record = found.slot.ok_or(Fault::Damaged).and_then(|slot| Record::read(&self.file, slot.place, &slot));
             if record.as_ref().is_ok_and(|record| record.key() != key.key) {
                 continue;
@@ -101,14 +102,14 @@ impl Pack {
     ) -> Result<u64, Error> {
         let (mut lost, mut done) = (0, 0);
         let total = self.header.sections.iter().map(|section| u64::from(section.slots)).sum();
-        for section in &self.header.sections {
+        for (shard, section) in self.header.sections.iter().enumerate() {
             let labels = Labels::parse(
                 &self
                     .file
                     .read_at(section.start, u64::from(section.labels_len).min(labels::MAX_FILE_BYTES) as usize)?,
             );
             let mut filter = Filter::new(selector, &labels, crate::os::now_millis());
-            let mut slots = self.table(section).slots()?;
+            let mut slots = self.table(shard).slots()?;
             let counted = slots.iter().filter(|slot| slot.tag.is_counted()).count() as u32;
             let any_lost = (slots.len() as u32) < section.slots;
             lost += u64::from(section.entries.saturating_sub(counted).max(any_lost.into()));

@@ -180,7 +180,7 @@ impl Source<'_> {
             }
             // The same tags in the same order take the same places, so the table still fits.
             table = table::build(&slots, buckets);
-            table::clear_where(&mut table, |slot| slot.len == 0);
+            table::clear_placeholders(&mut table);
             write_at(out, section.table_start(), &table)?;
             header.sections[shard] = section;
         }

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 /// How long to wait for another process.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Patience {
     /// A host is waiting: 20 ms, or not at all if the last wait timed out.
     Host,
@@ -78,7 +78,7 @@ impl Session {
         patience: Patience,
         mut change: impl FnMut(&mut Writer<'_>) -> Result<T, Trouble>,
     ) -> Result<T, Trouble> {
-        let mut waiting = Waiting { left: self.wait_limit(patience), folders: 0 };
+        let mut waiting = Waiting { left: self.wait_limit(patience), folders: 0, steps: 0 };
         let result = loop {
             let disk = self.disk_or_create().map_err(Trouble::Off)?;
             let next = match disk.lock(waiting.left).and_then(|mut writer| change(&mut writer)) {
@@ -111,7 +111,12 @@ impl Session {
             return Ok(());
         };
         match self.step(disk, bytes, &mut promotions, self.wait_limit(patience)) {
-            Ok(true) => Ok(()),
+            Ok(true) => {
+                // Enough for the largest value. It takes more only after the cap was lowered a long way.
+                const MAX_STEPS: u32 = 256;
+                waiting.steps += 1;
+                if waiting.steps < MAX_STEPS || patience == Patience::Operator { Ok(()) } else { Err(Trouble::Busy) }
+            }
             // Somebody else may have just made the room.
             Ok(false) if disk.lock(waiting.left)?.ledger.has_room(bytes) => Ok(()),
             Ok(false) => Err(Trouble::TooLarge),
@@ -134,4 +139,6 @@ struct Waiting {
     left: Duration,
     /// How often the folder has been deleted under it.
     folders: u32,
+    /// Steps of upkeep taken for it.
+    steps: u32,
 }

@@ -26,8 +26,7 @@ pub(super) enum Keep {
 
 impl Keep {
     pub fn accepts(self, slot: &Slot, survey: &Survey) -> bool {
-        // Recipes go last, for as long as sparing them leaves something else to evict.
-        let spared = slot.tag.is_recipe() && survey.recipe_bytes < survey.budget().cap / 4;
+        let spared = slot.tag.is_recipe() && survey.spares_recipes();
         let earned = slot.usage.earned && !slot.tag.is_recipe();
         match self {
             Keep::All => true,
@@ -106,8 +105,11 @@ fn make_room(survey: &Survey) -> Option<(&SegmentUse, Keep)> {
         return Some((segment, Keep::All));
     }
 
-    let (probation, main) = (survey.stalest(Tier::Probation), survey.stalest(Tier::Main));
+    let (probation, mut main) = (survey.stalest(Tier::Probation), survey.stalest(Tier::Main));
     let main_bytes: u64 = main.iter().map(|segment| segment.live_bytes).sum();
+    let last_resort = main.first().map(|segment| (*segment, Keep::Nothing));
+    // Copying a segment that holds nothing else would free nothing, again and again.
+    main.retain(|segment| !survey.spares_recipes() || segment.recipe_bytes < segment.live_bytes);
     let from_main = match (main.first(), probation.first()) {
         (Some(main), Some(probation)) => {
             let long_unused =
@@ -116,7 +118,7 @@ fn make_room(survey: &Survey) -> Option<(&SegmentUse, Keep)> {
         }
         (Some(_), None) => true,
         (None, Some(_)) => false,
-        (None, None) => return Some((stalest_hot(survey)?, Keep::All)),
+        (None, None) => return stalest_hot(survey).map(|segment| (segment, Keep::All)).or(last_resort),
     };
     let victim = if from_main { main[0] } else { probation[0] };
     let keep = match victim.id.tier() {

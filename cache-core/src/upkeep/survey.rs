@@ -16,13 +16,15 @@ pub(crate) struct SegmentUse {
     pub live_bytes: u64,
     /// The part of that which has earned the main tier.
     pub earned_bytes: u64,
+    /// The part of that which is recipes.
+    pub recipe_bytes: u64,
     /// The sum of each live byte's last use.
     weighted_use: u128,
 }
 
 impl SegmentUse {
     fn new(id: SegmentId, len: u64) -> SegmentUse {
-        SegmentUse { id, len, live_bytes: 0, earned_bytes: 0, weighted_use: 0 }
+        SegmentUse { id, len, live_bytes: 0, earned_bytes: 0, recipe_bytes: 0, weighted_use: 0 }
     }
 
     /// When the average byte was last used.
@@ -50,7 +52,7 @@ pub(crate) struct Survey {
     /// In order of creation.
     pub segments: Vec<SegmentUse>,
     pub entries: u64,
-    pub recipe_bytes: u64,
+    recipe_bytes: u64,
     /// The time after the scan.
     pub now: u64,
     drivers: Vec<bool>,
@@ -68,7 +70,7 @@ impl Upkeep<'_> {
         let listed = files.iter().filter_map(|file| Some(SegmentUse::new(SegmentId::from_name(&file.name)?, file.len)));
         let mut by_id: FxHashMap<_, _> = listed.map(|segment| (segment.id, segment)).collect();
         let mut unlisted = FxHashMap::default();
-        let (mut entries, mut recipe_bytes, mut drivers) = (0, 0, vec![false; 1 << 16]);
+        let (mut entries, mut drivers) = (0, vec![false; 1 << 16]);
         let start = ledger.now();
         self.disk.scan(|slot| {
             let (id, bytes) = (SegmentId::of(&slot), slot.stored_bytes());
@@ -79,7 +81,7 @@ impl Upkeep<'_> {
             segment.earned_bytes += if slot.usage.earned || is_recipe { bytes } else { 0 };
             segment.weighted_use +=
                 u128::from(bytes) * u128::from(if is_recipe { start } else { slot.usage.last_use_as_of(start) });
-            recipe_bytes += if is_recipe { bytes } else { 0 };
+            segment.recipe_bytes += if is_recipe { bytes } else { 0 };
             drivers[usize::from(slot.driver.0)] = true;
             entries += 1;
         })?;
@@ -92,6 +94,7 @@ impl Upkeep<'_> {
             }
         }
         segments.sort_unstable_by_key(|segment| segment.id);
+        let recipe_bytes = segments.iter().map(|segment| segment.recipe_bytes).sum();
         Ok(Survey { now: ledger.now(), ledger, files, segments, entries, recipe_bytes, drivers })
     }
 }
@@ -99,6 +102,11 @@ impl Upkeep<'_> {
 impl Survey {
     pub fn budget(&self) -> Budget {
         self.ledger.budget()
+    }
+
+    /// Recipes go last, for as long as they leave most of the store to other entries.
+    pub fn spares_recipes(&self) -> bool {
+        self.recipe_bytes < self.budget().cap / 4
     }
 
     pub fn has_driver(&self, driver: DriverId) -> bool {

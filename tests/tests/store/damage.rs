@@ -90,6 +90,18 @@ fn any_file_may_be_cut_deleted_or_overwritten_between_two_calls() {
     }
 }
 
+/// Upkeep saw these slots but could not reach them to remove them, and tried for ever.
+#[test]
+fn slots_in_the_wrong_shard_count_as_damaged() {
+    let dir = full_store();
+    fs::copy(dir.path().join("v1/index-0"), dir.path().join("v1/index-1")).unwrap();
+    let bucket = open(dir.path(), "game", CAP);
+    assert!(damaged(&bucket) > 0);
+    compact(&bucket);
+    bucket.store().set_limit(256 << 10).unwrap();
+    assert_eq!(damaged(&bucket), 0);
+}
+
 /// A power cut can keep records and lose the ledger's account of where they end.
 #[test]
 fn a_ledger_from_the_past_does_not_get_records_overwritten() {

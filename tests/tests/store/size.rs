@@ -164,6 +164,19 @@ fn recipes_are_evicted_last() {
     assert!(disk_bytes(dir.path()) <= MIB);
 }
 
+/// Upkeep copied the recipes round and round, since they were all that was left to evict.
+#[test]
+fn recipes_do_go_when_nothing_else_makes_room() {
+    let dir = tempdir().unwrap();
+    let bucket = open(dir.path(), "game", MIB);
+    let (recipes, mut random) = (bucket.store().bucket(Space::Recipes, ""), fastrand::Rng::with_seed(5));
+    for entry in 0..60 {
+        recipes.put(&key(entry), &std::iter::repeat_with(|| random.u8(..)).take(4000).collect::<Vec<_>>()).unwrap();
+    }
+    assert_eq!(bucket.put(b"large", &vec![1; MIB as usize / 4 * 3 - 100]), Ok(()));
+    assert!((40..60).contains(&recipes.keys().len()));
+}
+
 #[test]
 fn overhead_is_at_most_150_bytes_an_entry_and_opening_scans_nothing() {
     let dir = tempdir().unwrap();
