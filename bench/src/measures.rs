@@ -113,8 +113,7 @@ fn big(lab: &Lab) -> Rows {
     let cold = medians(5, |_| {
         once(&sites, |site| site.drop_page_cache().and_then(|()| site.run(Action::Start(old.clone()))))
     })?;
-    // Every entry must still hit.
-    once(&sites, |site| site.run(Action::Start(0..BIG)))?;
+    let all = once(&sites, |site| site.run(Action::Start(0..BIG)))?;
     Ok(vec![
         row("An old application's first launch again, big", Unit::Millis, &first_again, 0),
         row("Closing after its second", Unit::Millis, &second_again, 1),
@@ -125,6 +124,8 @@ fn big(lab: &Lab) -> Rows {
         row("Miss, big", Unit::Micros, &miss, 0).charted(),
         row("Random hit on aged entries, big", Unit::Micros, &aged, 0).charted(),
         row("Heap after 9,600 of those", Unit::Mebibytes, &aged, 1),
+        row("Entries lost, big", Unit::Count, &all, 2),
+        row("Of the old application's, lost", Unit::Count, &warm, 2),
         row("Disk, big", Unit::Mebibytes, &disk, 0),
         row("Peak disk while filling it", Unit::Mebibytes, &peaks, 0),
     ])

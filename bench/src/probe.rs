@@ -33,7 +33,7 @@ pub struct Order {
 pub enum Action {
     /// Puts so many entries, one application after another. Gives the peak disk use.
     Fill(u64),
-    /// Gets these entries, which must all hit. Gives the time to open and get, and to close.
+    /// Gets these entries. Gives the time to open and get, the time to close, and how many were lost.
     Start(Range<u64>),
     /// Gives the time for one miss.
     Miss,
@@ -72,21 +72,44 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     (result, start.elapsed().as_secs_f64())
 }
 
-/// The time that a get took, if it hit.
-fn get(cache: &dyn Cache, workload: &Workload, entry: u64) -> anyhow::Result<Option<f64>> {
-    let key = key(entry);
-    let (value, time) = timed(|| cache.get(&key));
-    ensure!(value.as_ref().is_none_or(|value| value == workload.value(entry)), "entry {entry} has the wrong bytes");
-    Ok(value.map(|_| time))
+/// Gets entries, and checks them. Threads can share it.
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    cache: &'a dyn Cache,
+    workload: &'a Workload,
+    /// Mesa's database loses some entries well under its cap. That is reported; for us it is an error.
+    may_lose: bool,
 }
 
-fn hit(cache: &dyn Cache, workload: &Workload, entry: u64) -> anyhow::Result<f64> {
-    get(cache, workload, entry)?.with_context(|| format!("entry {entry} missed"))
+impl Reader<'_> {
+    /// Whether it hit, and the time that it took.
+    fn get(self, entry: u64) -> anyhow::Result<(bool, f64)> {
+        let key = key(entry);
+        let (value, time) = timed(|| self.cache.get(&key));
+        ensure!(
+            value.as_ref().is_none_or(|value| value == self.workload.value(entry)),
+            "entry {entry} has the wrong bytes"
+        );
+        Ok((value.is_some(), time))
+    }
+
+    /// Gets entries that should be there. Gives the time for all, and how many were lost.
+    fn get_all(self, entries: impl IntoIterator<Item = u64>) -> anyhow::Result<(f64, f64)> {
+        entries.into_iter().try_fold((0.0, 0.0), |(total, lost), entry| {
+            let (hit, time) = self.get(entry)?;
+            ensure!(hit || self.may_lose, "entry {entry} missed");
+            Ok((total + time, lost + f64::from(!hit)))
+        })
+    }
 }
 
 impl Probe {
     fn open(&self, app: u64) -> anyhow::Result<Box<dyn Cache + '_>> {
         self.library.open(&self.order.folder, &format!("app-{app}"), self.order.cap_mib)
+    }
+
+    fn reader<'a>(&'a self, cache: &'a dyn Cache) -> Reader<'a> {
+        Reader { cache, workload: &self.workload, may_lose: self.order.subject.is_mesa() }
     }
 
     fn run(&self) -> anyhow::Result<Vec<f64>> {
@@ -118,8 +141,8 @@ impl Probe {
     fn start(&self, entries: Range<u64>) -> anyhow::Result<Vec<f64>> {
         let (cache, opening) = timed(|| self.open(entries.start / APP));
         let cache = cache?;
-        let getting: f64 = entries.map(|entry| hit(&*cache, &self.workload, entry)).sum::<anyhow::Result<_>>()?;
-        Ok(vec![opening + getting, timed(|| drop(cache)).1])
+        let (getting, lost) = self.reader(&*cache).get_all(entries)?;
+        Ok(vec![opening + getting, timed(|| drop(cache)).1, lost])
     }
 
     fn miss(&self) -> anyhow::Result<Vec<f64>> {
@@ -144,7 +167,7 @@ impl Probe {
         let entries = entries.chunks(entries.len() / shares as usize).nth(share as usize).context("no such share")?;
         let heap_before = heap_bytes();
         let cache = self.open(0)?;
-        let total: f64 = entries.iter().map(|entry| hit(&*cache, &self.workload, *entry)).sum::<anyhow::Result<_>>()?;
+        let (total, _) = self.reader(&*cache).get_all(entries.iter().copied())?;
         Ok(vec![total / entries.len() as f64, heap_bytes().saturating_sub(heap_before) as f64])
     }
 
@@ -154,7 +177,7 @@ impl Probe {
             keys.iter().zip(0..).for_each(|(key, entry)| cache.put(key, self.workload.value(entry)));
             cache.wait_for_idle();
         });
-        (0..APP).try_for_each(|entry| hit(&*cache, &self.workload, entry).map(drop))?;
+        self.reader(&*cache).get_all(0..APP)?;
         Ok(vec![time])
     }
 
@@ -174,7 +197,7 @@ impl Probe {
             let (cache, is_replay) = (self.open(game)?, !played.insert(game));
             for entry in game * ENTRIES..(game + 1) * ENTRIES {
                 chances += u64::from(is_replay);
-                if get(&*cache, &self.workload, entry)?.is_none() {
+                if !self.reader(&*cache).get(entry)?.0 {
                     recompiles += u64::from(is_replay);
                     cache.put(&key(entry), self.workload.value(entry));
                 }
@@ -188,11 +211,12 @@ impl Probe {
     }
 
     fn read(&self, threads: u64) -> anyhow::Result<Vec<f64>> {
-        let (cache, workload) = (self.open(0)?, &self.workload);
+        let cache = self.open(0)?;
+        let reader = self.reader(&*cache);
         let read = |seed| {
             let (mut random, start) = (fastrand::Rng::with_seed(seed), Instant::now());
             let entries = std::iter::repeat_with(|| random.u64(..APP)).take_while(|_| start.elapsed().as_secs() < 1);
-            entries.map(|entry| hit(&*cache, workload, entry)).collect::<anyhow::Result<Vec<_>>>()
+            entries.map(|entry| Ok(reader.get_all([entry])?.0)).collect::<anyhow::Result<Vec<_>>>()
         };
         std::thread::scope(|scope| {
             let threads: Vec<_> = (0..threads).map(|seed| scope.spawn(move || read(seed))).collect();
