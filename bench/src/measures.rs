@@ -117,8 +117,8 @@ fn big(lab: &Lab) -> Rows {
     Ok(vec![
         row("An old application's first launch again, big", Unit::Millis, &first_again, 0),
         row("Closing after its second", Unit::Millis, &second_again, 1),
-        row("Warm start after those two, big", Unit::Millis, &warm, 0).charted(),
-        row("Cold start after those two, big", Unit::Millis, &cold, 0).charted(),
+        row("Warm start, big store", Unit::Millis, &warm, 0).charted(),
+        row("Cold start, big store", Unit::Millis, &cold, 0).charted(),
         row("Open plus first hit, big", Unit::Micros, &first_hit, 0).charted(),
         row("The same on an aged entry", Unit::Micros, &first_aged_hit, 0),
         row("Miss, big", Unit::Micros, &miss, 0).charted(),
@@ -163,7 +163,9 @@ fn eviction(lab: &Lab) -> Rows {
         row(format!("Recompiles under 64M, seed {seed} (of {chances})"), Unit::Count, figures, 0)
     };
     let mut rows: Vec<_> = seeds.iter().zip(1..).map(named).collect();
-    rows[0].chart_label = Some("Recompiles under a 64M cap".into());
+    let total = |site: usize| seeds.iter().map(|figures| figures[site].1[0]).sum();
+    let totals = seeds[0].iter().enumerate().map(|(site, (subject, _))| (*subject, total(site)));
+    rows.push(Row::new("Recompiles under 64M, all seeds".into(), Unit::Count, totals.collect()).charted());
     let peak = |site: usize| seeds.iter().map(|figures| figures[site].1[2]).fold(0.0, f64::max);
     let peaks = seeds[0].iter().enumerate().map(|(site, (subject, _))| (*subject, peak(site)));
     rows.push(Row::new("Peak disk under that cap".into(), Unit::Mebibytes, peaks.collect()));
