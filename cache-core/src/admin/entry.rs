@@ -58,7 +58,7 @@ impl Entry {
         }
     }
 
-    /// False for marks and notes, which travel with the entries but are not counted among them.
+    /// False for marks and notes, which are not counted among the entries.
     pub fn is_counted(&self) -> bool {
         self.slot.tag.is_counted()
     }
@@ -72,11 +72,10 @@ impl Store {
     /// Visits the selected entries, in no useful order and in bounded memory.
     /// Those whose key is damaged are left out.
     pub fn for_each(&self, selector: &Selector, visit: &mut dyn FnMut(&Entry) -> ControlFlow<()>) -> Result<(), Error> {
-        let listed = |tag: Tag| tag.is_counted() || !tag.is_mark() && !selector.spaces.is_empty();
-        self.visit(selector, Patience::Operator, listed, visit)
+        self.visit(selector, Patience::Operator, |tag| selector.counts(tag), visit)
     }
 
-    /// As [`Store::for_each`], with marks and notes: all that a pack of the selection would hold.
+    /// As [`Store::for_each`], with marks and notes.
     pub fn for_each_with_marks(
         &self,
         selector: &Selector,

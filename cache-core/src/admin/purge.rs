@@ -3,7 +3,7 @@
 use super::{Filter, Progress, Selector};
 use crate::disk::{Disk, SegmentId};
 use crate::format::labels::{AppsId, Labels};
-use crate::format::slot::{SHARDS, Slot, Usage};
+use crate::format::slot::{SHARDS, Usage};
 use crate::outcome::Trouble;
 use crate::session::Patience;
 use crate::upkeep::Upkeep;
@@ -67,11 +67,11 @@ fn remove(
                     let others: &Vec<_> =
                         others_by_set.entry(slot.usage.apps).or_insert_with(|| other_apps(&filter, slot.usage.apps));
                     if others.is_empty() {
-                        purged.removed += u64::from(filter.counts(&slot));
+                        purged.removed += u64::from(selector.counts(slot.tag));
                         purged.freed_bytes += slot.stored_bytes();
                         touched.insert(SegmentId::of(&slot));
                     } else {
-                        purged.shared += u64::from(filter.counts(&slot));
+                        purged.shared += u64::from(selector.counts(slot.tag));
                     }
                     selected.push(slot);
                 }
@@ -79,10 +79,7 @@ fn remove(
             if let Some(upkeep) = upkeep {
                 disk.in_turns(upkeep.patience, &selected, |writer, slot| match &others_by_set[&slot.usage.apps][..] {
                     [] => writer.remove_slot(slot).map(drop),
-                    others => {
-                        let apps = writer.with_labels(|labels| labels.with_apps(AppsId::default(), others))?;
-                        writer.edit(slot, |slot| Some(Slot { usage: Usage { apps, ..slot.usage }, ..slot })).map(drop)
-                    }
+                    others => writer.set_apps(slot, AppsId::default(), others),
                 })?;
             }
             Ok(ControlFlow::Continue(()))

@@ -5,7 +5,7 @@ use crate::Space;
 use crate::disk::Disk;
 use crate::format::labels::{AppsId, DriverId, Labels, shortened};
 use crate::format::record;
-use crate::format::slot::Slot;
+use crate::format::slot::{Slot, Tag};
 use rustc_hash::FxHashMap;
 use std::io;
 use std::time::Duration;
@@ -33,6 +33,11 @@ impl Selector {
     pub fn matches_labels(&self, driver: &str, apps: &[impl AsRef<str>]) -> bool {
         (self.drivers.is_empty() || self.drivers.iter().any(|wanted| shortened(wanted) == driver))
             && (self.apps.is_empty() || apps.iter().any(|app| self.names_app(app.as_ref())))
+    }
+
+    /// Whether this counts as an entry in what the selector lists and reports.
+    pub(crate) fn counts(&self, tag: Tag) -> bool {
+        tag.is_counted() || !tag.is_mark() && !self.spaces.is_empty()
     }
 
     pub(crate) fn names_app(&self, app: &str) -> bool {
@@ -109,10 +114,5 @@ impl<'a> Filter<'a> {
         self.prefixes[..self.prefixes.partition_point(|prefix| *prefix <= key)]
             .last()
             .is_some_and(|prefix| key.starts_with(prefix))
-    }
-
-    /// Whether a slot counts as an entry in what this selector reports.
-    pub fn counts(&self, slot: &Slot) -> bool {
-        slot.tag.is_counted() || !slot.tag.is_mark() && !self.selector.spaces.is_empty()
     }
 }

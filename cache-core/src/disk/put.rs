@@ -77,8 +77,7 @@ impl Writer<'_> {
     /// Adds applications to an entry that is already there.
     pub fn share(&mut self, key: TaggedKey<'_>, apps: &[String]) -> Result<(), Trouble> {
         for slot in self.slots_of(key)?.into_iter().filter_map(|found| found.slot) {
-            let apps = self.with_labels(|labels| labels.with_apps(slot.usage.apps, apps))?;
-            self.edit(&slot, |slot| Some(Slot { usage: Usage { apps, ..slot.usage }, ..slot }))?;
+            self.set_apps(&slot, slot.usage.apps, apps)?;
         }
         Ok(())
     }

@@ -134,7 +134,8 @@ impl Pack {
     /// Visits the selected entries. Those whose key is damaged are left out.
     pub fn for_each(&self, selector: &Selector, visit: &mut dyn FnMut(&Entry) -> ControlFlow<()>) -> Result<(), Error> {
         let visit_slot = |slot: &Slot, filter: &Filter<'_>| {
-            let entry = self.entry(slot, filter)?.filter(|entry| filter.counts(slot) && filter.accepts_key(&entry.key));
+            let entry =
+                self.entry(slot, filter)?.filter(|entry| selector.counts(slot.tag) && filter.accepts_key(&entry.key));
             Ok(entry.map_or(ControlFlow::Continue(()), |entry| visit(&entry)))
         };
         self.walk(selector, &mut |_, _| {}, visit_slot).map(drop)

@@ -3,10 +3,10 @@
 use std::any::Any;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::{Outcome, Poll};
-use crate::os::PerProcess;
+use crate::os::{self, PerProcess};
 use crate::{Dropped, Miss};
 
 /// One request, as the steps that [`Flights::run`] puts in order.
@@ -41,8 +41,7 @@ pub(super) struct Flights {
     landed: AtomicU64,
 }
 
-#[derive(Default)]
-struct Table(Mutex<HashMap<Box<[u8]>, Arc<Flight>>>);
+type Table = Mutex<HashMap<Box<[u8]>, Arc<Flight>>>;
 
 struct Flight {
     leader: usize,
@@ -107,7 +106,7 @@ impl Flights {
     /// The table's lock is held only to add, find or remove one key, never during a compile.
     pub fn poll<T>(&self, key: &[u8], look_up: impl FnOnce() -> Result<T, Miss>) -> Poll<T> {
         // In this order, a compile that ends between the two steps is not taken for a miss.
-        if self.table().lock().contains_key(key) {
+        if os::lock(self.table()).contains_key(key) {
             return Poll::Compiling;
         }
         look_up().map_or_else(Poll::Miss, Poll::Hit)
@@ -116,7 +115,7 @@ impl Flights {
     /// The lead of a new flight, or else the flight in progress.
     fn join<'a>(&'a self, key: &'a [u8]) -> Result<Lead<'a>, Arc<Flight>> {
         let table = self.table();
-        let mut flights = table.lock();
+        let mut flights = os::lock(table);
         if let Some(flight) = flights.get(key) {
             return Err(flight.clone());
         }
@@ -130,18 +129,12 @@ impl Flights {
     }
 }
 
-impl Table {
-    fn lock(&self) -> MutexGuard<'_, HashMap<Box<[u8]>, Arc<Flight>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 impl Drop for Lead<'_> {
     fn drop(&mut self) {
         // The compiler itself may have forked.
         if std::ptr::eq(self.table, self.flights.table()) {
             self.flights.landed.fetch_add(1, Ordering::SeqCst);
-            self.table.lock().remove(self.key);
+            os::lock(self.table).remove(self.key);
             self.flight.result.get_or_init(|| self.result.take());
         }
     }

@@ -206,11 +206,7 @@ impl Session {
         loop {
             while self.upkeep() {}
             // The thread may be in mid-step, with more to come.
-            let _between_steps = os::lock(&self.chores.promotions);
-            if !self.chores.is_wanted() || self.disk().is_ok_and(|disk| disk.is_none()) {
-                return;
-            }
-            drop(_between_steps);
+            drop(os::lock(&self.chores.promotions));
             if !self.do_chore() {
                 return;
             }

@@ -2,7 +2,8 @@
 
 use super::Writer;
 use crate::disk::names;
-use crate::format::labels::Labels;
+use crate::format::labels::{AppsId, Labels};
+use crate::format::slot::{Slot, Usage};
 use crate::outcome::Trouble;
 use rustc_hash::FxHashSet;
 
@@ -23,6 +24,12 @@ impl Writer<'_> {
         }
         self.memory.labels = Some((self.ledger.labels_version, labels));
         Ok(result)
+    }
+
+    /// Makes an entry's applications those of `base`, plus `more`.
+    pub fn set_apps(&mut self, seen: &Slot, base: AppsId, more: &[impl AsRef<str>]) -> Result<(), Trouble> {
+        let apps = self.with_labels(|labels| labels.with_apps(base, more))?;
+        self.edit(seen, |slot| Some(Slot { usage: Usage { apps, ..slot.usage }, ..slot })).map(drop)
     }
 
     /// Whether the file has doubled since unused labels were last dropped.
