@@ -156,7 +156,7 @@ fn dir(options: &Options) -> Option<Setting<PathBuf>> {
 
 /// The host may change its working folder later.
 fn absolute(path: PathBuf) -> PathBuf {
-    std::path::absolute(&path).unwrap_or(path)
+    if path.is_absolute() { path } else { std::path::absolute(&path).unwrap_or(path) }
 }
 
 fn app(options: &Options) -> Setting<String> {

@@ -43,7 +43,7 @@ pub fn parse_size(text: &str) -> Result<u64, SizeError> {
 }
 
 pub(crate) fn check_cap(bytes: u64) -> Result<u64, SizeError> {
-    if bytes < MIN_CAP_BYTES { Err(SizeError::CapTooSmall(bytes)) } else { Ok(bytes.min(1 << 62)) }
+    if bytes < MIN_CAP_BYTES { Err(SizeError::CapTooSmall(bytes)) } else { Ok(bytes.min(1 << 60)) }
 }
 
 #[cfg(test)]

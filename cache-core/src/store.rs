@@ -61,8 +61,8 @@ impl Store {
         Bucket::new(self.clone(), space, driver)
     }
 
-    /// What this handle has seen in this process. Evictions are counted for the whole store
-    /// only: see [`Store::summary`].
+    /// What this handle has seen and done in this process. Misses after eviction are counted for
+    /// the whole store only: see [`Store::summary`].
     pub fn counters(&self) -> Counters {
         self.session().tally.snapshot()
     }

@@ -3,7 +3,7 @@
 use super::Progress;
 use crate::disk::Tier;
 use crate::format::codec::Effort;
-use crate::format::record::{self, Encoding};
+use crate::format::record::Encoding;
 use crate::outcome::Trouble;
 use crate::session::Patience;
 use crate::upkeep::Upkeep;
@@ -25,20 +25,19 @@ impl Store {
 
 fn compress_all(upkeep: &Upkeep<'_>, progress: Progress<'_>) -> Result<(), Trouble> {
     let survey = upkeep.survey()?;
-    let plain: Vec<_> =
-        survey.segments.iter().filter(|segment| matches!(segment.id.tier(), Tier::Hot | Tier::Large)).collect();
-    let (mut done, total) = (0, plain.iter().map(|segment| segment.live_bytes).sum());
-    for segment in plain {
-        let slots = upkeep.sealed_slots(segment.id)?;
-        let mut wanted = true;
-        if segment.id.tier() == Tier::Large {
-            let suffix =
-                slots.first().map(|slot| record::if_intact(upkeep.disk.record_suffix(slot))).transpose()?.flatten();
-            let is_compressed = suffix.is_some_and(|suffix| suffix.trailer.encoding != Encoding::Plain);
-            wanted = !is_compressed && upkeep.disk.lock(upkeep.patience)?.ledger.has_room(segment.len);
-        }
+    let (mut done, total) = (0, survey.segments.iter().map(|segment| segment.live_bytes).sum());
+    for segment in &survey.segments {
+        let slots = upkeep.slots_in(segment.id)?;
+        let encodings = slots.iter().filter_map(|slot| Some(upkeep.disk.record_suffix(slot).ok()?.trailer.encoding));
+        let wanted = match segment.id.tier() {
+            Tier::Hot => true,
+            Tier::Probation | Tier::Main => encodings.into_iter().any(Encoding::is_loose),
+            Tier::Large => {
+                encodings.eq([Encoding::Plain]) && upkeep.disk.lock(upkeep.patience)?.ledger.has_room(segment.len)
+            }
+        };
         if wanted {
-            upkeep.move_to_cold(&slots, Effort::Thorough, u64::MAX)?;
+            upkeep.move_to_cold(&upkeep.sealed_slots(segment.id)?, Effort::Thorough, u64::MAX)?;
             upkeep.delete(&[segment.id])?;
         }
         done += segment.live_bytes;

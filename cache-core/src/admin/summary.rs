@@ -6,14 +6,11 @@ use crate::format::labels::{AppsId, DriverId, Labels};
 use crate::format::slot::SHARDS;
 use crate::os::{self, Folder};
 use crate::session::Patience;
-use crate::upkeep::RETURN_WINDOW_MILLIS;
 use crate::{Counters, Error, Origin, Setting, Store};
 use rustc_hash::FxHashMap;
 use std::io::{self, ErrorKind};
 use std::time::SystemTime;
 
-/// So many recompiles of recently used entries are more than bad luck.
-const RETURNS_WHEN_TOO_SMALL: u64 = 10;
 const SIZES: [u64; 8] = [1 << 8, 1 << 10, 1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20, u64::MAX];
 const DAY: u64 = 24 * 3600;
 const AGES: [u64; 6] = [3600, DAY, 7 * DAY, 30 * DAY, 365 * DAY, u64::MAX];
@@ -106,8 +103,7 @@ impl Store {
         let now = ledger.as_ref().map_or_else(os::now_millis, Ledger::now);
         if let Some(ledger) = ledger {
             summary.counters = ledger.counters;
-            summary.too_small = ledger.returns >= RETURNS_WHEN_TOO_SMALL
-                && now.saturating_sub(ledger.last_return) < RETURN_WINDOW_MILLIS;
+            summary.too_small = ledger.is_too_small(now);
             summary.max_bytes =
                 settings.imposed_cap.clone().unwrap_or(Setting { value: ledger.cap, origin: Origin::Store });
         }

@@ -5,11 +5,14 @@ use crate::format::table::BUCKET_BYTES;
 /// For the top folder and its tag, and for last blocks that are partly filled.
 const SLACK: u64 = 16 << 10;
 
-pub(super) const MAX_CHUNK_BYTES: u64 = 256 << 10;
+pub(super) const MAX_CHUNK_BYTES: u64 = 512 << 10;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
     pub cap: u64,
+    /// Evicted entries are being compiled again. That costs a thousand times as much as decompressing
+    /// them, so room then counts for more than speed.
+    pub is_too_small: bool,
 }
 
 impl Budget {
@@ -31,7 +34,7 @@ impl Budget {
 
     /// Upkeep keeps disk use under this, so that puts seldom wait for it.
     pub fn high_water(self) -> u64 {
-        self.put_ceiling() - self.segment()
+        self.put_ceiling() - self.segment() / self.thrift()
     }
 
     /// Upkeep copies nothing that would take disk use past this.
@@ -46,16 +49,22 @@ impl Budget {
     /// An eighth of the cap. As the store fills, the hot tier gives up half of that before
     /// anything is evicted: the same room holds five times as much compressed.
     pub fn hot_share(self, other_bytes: u64) -> u64 {
-        self.high_water().saturating_sub(other_bytes).clamp(self.cap / 16, self.cap / 8)
+        self.high_water().saturating_sub(other_bytes).clamp(self.cap / 16 / self.thrift(), self.cap / 8)
+    }
+
+    /// The dead bytes that make a segment of `len` bytes worth copying.
+    pub fn waste(self, len: u64) -> u64 {
+        len / 5 / self.thrift()
+    }
+
+    /// What each reserve is divided by.
+    fn thrift(self) -> u64 {
+        if self.is_too_small { 4 } else { 1 }
     }
 
     /// What the main tier may take, given what is not segments. Probation has the rest.
     pub fn main_share(self, overhead: u64) -> u64 {
         self.high_water().saturating_sub(self.hot_share(self.cap) + self.cap / 16 + overhead)
-    }
-
-    pub fn dictionary(self) -> usize {
-        (self.cap / 512).min(1 << 20) as usize
     }
 
     /// The log of uses is folded into the index when it is this long.

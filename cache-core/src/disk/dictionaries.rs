@@ -1,19 +1,19 @@
 //! Each driver's zstd dictionary. It is trained once, and goes when the driver's entries have.
 
 use super::{Disk, Writer, names};
-use crate::format::codec::{self, Dictionary};
+use crate::format::dictionary::Dictionary;
+use crate::format::frame;
 use crate::format::labels::DriverId;
 use crate::format::record::Fault;
-use crate::format::{frame, training};
 use crate::os::{self, Listed};
 use crate::outcome::Trouble;
 use std::io;
-use std::sync::RwLock;
+use std::sync::{Arc, RwLock};
 
 const MAX_LOADED: usize = 8;
 
 #[derive(Default)]
-pub(crate) struct Dictionaries(RwLock<Vec<(DriverId, Dictionary)>>);
+pub(crate) struct Dictionaries(RwLock<Vec<(DriverId, Arc<Dictionary>)>>);
 
 impl Dictionaries {
     /// For when an entry does not decode: its driver may have a new dictionary.
@@ -23,17 +23,16 @@ impl Dictionaries {
 }
 
 impl Disk {
-    pub fn dictionary_bytes(&self, driver: DriverId) -> io::Result<Option<Vec<u8>>> {
-        let file = self.folder.read(&names::dictionary(driver), training::MAX_FILE_BYTES)?;
-        Ok(frame::intact(&file).next().map(<[u8]>::to_vec))
+    pub fn read_dictionary(&self, driver: DriverId) -> io::Result<Option<Dictionary>> {
+        let Some(file) = os::if_found(self.folder.open_to_read(&names::dictionary(driver)))? else { return Ok(None) };
+        Dictionary::read(&file, 0, file.len()?)
     }
 
-    pub(super) fn dictionary(&self, driver: DriverId) -> Result<Dictionary, Fault> {
+    pub(super) fn dictionary(&self, driver: DriverId) -> Result<Arc<Dictionary>, Fault> {
         if let Some((_, dictionary)) = os::read(&self.dictionaries.0).iter().find(|(loaded, _)| *loaded == driver) {
             return Ok(dictionary.clone());
         }
-        let dictionary =
-            self.dictionary_bytes(driver)?.and_then(|bytes| codec::load_dictionary(&bytes)).ok_or(Fault::Damaged)?;
+        let dictionary = Arc::new(self.read_dictionary(driver)?.ok_or(Fault::Damaged)?);
         let mut loaded = os::write(&self.dictionaries.0);
         if loaded.len() == MAX_LOADED {
             loaded.remove(0);

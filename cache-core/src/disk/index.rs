@@ -3,14 +3,15 @@
 //! A shard that is about to be replaced is first made one byte longer. A reader checks the
 //! length before each use of its map anyway, so that one check also finds a retired shard.
 
-use super::{Disk, names};
+use super::{Disk, READS_BEFORE_MAPPING, names};
 use crate::format::slot::{SHARDS, Slot, Tag};
-use crate::format::table::{BUCKET_BYTES, Occupied, Table};
+use crate::format::table::{BUCKET_BYTES, Matches, Occupied, Table};
 use crate::os::{self, File, Folder, Map};
 use rustc_hash::FxHashSet;
 use std::io;
 use std::ops::ControlFlow;
-use std::sync::{Arc, RwLock};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock, RwLock};
 
 /// Longer shards are read, which keeps the index within 64 MiB of address space.
 const MAX_MAPPED_BYTES: u64 = 8 << 20;
@@ -18,14 +19,20 @@ const MAX_MAPPED_BYTES: u64 = 8 << 20;
 pub(super) struct Shard {
     pub file: File,
     pub len: u64,
-    map: Option<Map>,
+    map: OnceLock<Option<Map>>,
     number: usize,
 }
 
 impl Shard {
     pub fn table(&self) -> Table<'_> {
         let buckets = u32::try_from(self.len / BUCKET_BYTES).unwrap_or(0);
-        Table { file: &self.file, map: self.map.as_ref(), start: 0, buckets, shard: self.number }
+        Table { file: &self.file, map: self.map.get().and_then(Option::as_ref), start: 0, buckets, shard: self.number }
+    }
+
+    #[cold]
+    fn map(&self, folder: &Folder) {
+        let is_mappable = folder.is_safe_to_map() && (1..=MAX_MAPPED_BYTES).contains(&self.len);
+        self.map.get_or_init(|| is_mappable.then(|| Map::new(&self.file, self.len))?);
     }
 
     /// False if it is retired, or was cut or overwritten by an outsider.
@@ -34,26 +41,21 @@ impl Shard {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Index {
-    may_map: bool,
+    /// Uses of a shard that had no map yet.
+    reads: AtomicU32,
     shards: [RwLock<Option<Arc<Shard>>>; SHARDS],
 }
 
 impl Index {
-    pub(super) fn new(may_map: bool) -> Index {
-        Index { may_map, shards: Default::default() }
-    }
-
+    #[cold]
     fn reopen(&self, folder: &Folder, number: usize) -> io::Result<Option<Arc<Shard>>> {
         let name = names::SHARDS[number];
         // One descriptor serves for reading and writing, where writing is allowed.
         let file = os::if_found(folder.open_to_write(name)).or_else(|_| os::if_found(folder.open_to_read(name)))?;
         let shard = match file {
-            Some(file) => {
-                let len = file.len()?;
-                let map = (self.may_map && (1..=MAX_MAPPED_BYTES).contains(&len)).then(|| Map::new(&file, len));
-                Some(Arc::new(Shard { map: map.flatten(), file, len, number }))
-            }
+            Some(file) => Some(Arc::new(Shard { len: file.len()?, file, map: OnceLock::new(), number })),
             None => None,
         };
         self.keep(number, shard.clone().filter(|shard| shard.is_whole()));
@@ -76,16 +78,25 @@ impl Index {
         self.checked(folder, number, self.kept(number))
     }
 
+    #[inline(always)]
     fn checked(&self, folder: &Folder, number: usize, kept: Option<Arc<Shard>>) -> io::Result<Option<Arc<Shard>>> {
-        match kept {
-            Some(shard) if shard.file.len()? == shard.len => Ok(Some(shard)),
-            _ => self.reopen(folder, number),
+        let shard = match kept {
+            Some(shard) if shard.file.len()? == shard.len => Some(shard),
+            _ => self.reopen(folder, number)?,
+        };
+        if let Some(shard) = &shard
+            && shard.map.get().is_none()
+            && self.reads.fetch_add(1, Relaxed) >= READS_BEFORE_MAPPING
+        {
+            shard.map(folder);
         }
+        Ok(shard)
     }
 
-    pub(super) fn matches(&self, folder: &Folder, tag: Tag) -> io::Result<Vec<Occupied>> {
+    #[inline]
+    pub(super) fn matches(&self, folder: &Folder, tag: Tag) -> io::Result<Matches> {
         let kept = self.kept(tag.shard()).inspect(|shard| shard.table().prefetch(tag));
-        self.checked(folder, tag.shard(), kept)?.map_or(Ok(Vec::new()), |shard| shard.table().matches(tag))
+        self.checked(folder, tag.shard(), kept)?.map_or(Ok(Matches::new()), |shard| shard.table().matches(tag))
     }
 
     pub(super) fn sync(&self, folder: &Folder) -> io::Result<()> {

@@ -4,7 +4,7 @@ use super::segments::PREFETCH_BYTES;
 use super::{Disk, SegmentId, Tier};
 use crate::format::record::{Encoding, Fault, Record, Trailer};
 use crate::format::slot::{Slot, Tag, TaggedKey};
-use crate::format::table::Occupied;
+use crate::format::table::Matches;
 use crate::{Hit, Miss};
 use std::io;
 
@@ -32,7 +32,7 @@ pub(crate) struct Unpacked {
 
 impl Disk {
     pub fn get(&self, key: TaggedKey<'_>, access: Access) -> Result<Found, Miss> {
-        let mut before = Vec::new();
+        let mut before = Matches::new();
         for _ in 0..TRIES {
             let candidates = self.matches(key.tag).map_err(|_| Miss::Off)?;
             let mut damaged = false;
@@ -57,7 +57,8 @@ impl Disk {
         Err(Miss::Damaged)
     }
 
-    pub fn matches(&self, tag: Tag) -> io::Result<Vec<Occupied>> {
+    #[inline(always)]
+    pub fn matches(&self, tag: Tag) -> io::Result<Matches> {
         self.index.matches(&self.folder, tag)
     }
 
@@ -106,7 +107,7 @@ impl Disk {
     }
 
     pub fn decode(&self, record: Record, slot: &Slot) -> Result<Vec<u8>, Fault> {
-        if record.trailer.encoding != Encoding::ZstdWithDictionary {
+        if !matches!(record.trailer.encoding, Encoding::Zstd { dictionary: true, .. }) {
             return self.decoders.decode(record, || Err(Fault::Damaged));
         }
         self.decoders.decode(record, || self.dictionary(slot.driver)).or_else(|_| {
@@ -116,7 +117,10 @@ impl Disk {
     }
 
     pub fn unpack(&self, slot: &Slot) -> Result<Unpacked, Fault> {
-        let record = self.record(slot)?;
+        self.unpack_record(self.record(slot)?, slot)
+    }
+
+    pub fn unpack_record(&self, record: Record, slot: &Slot) -> Result<Unpacked, Fault> {
         let (key, trailer) = (record.key().to_vec(), record.trailer);
         Ok(Unpacked { key, value: self.decode(record, slot)?, trailer })
     }

@@ -1,6 +1,6 @@
 //! One opened store folder: its files, and the rules for reading and changing them.
 //!
-//! Nothing here knows of threads, counters or eviction. `docs/store.md` has the layout, and the
+//! Nothing here knows of threads, counters or eviction. `docs/format.md` has the layout, and the
 //! argument for why a crash at any point is safe.
 
 mod budget;
@@ -31,6 +31,9 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+/// Mapping a file costs as much as many reads, so a host that wants only a few entries maps nothing.
+const READS_BEFORE_MAPPING: u32 = 4;
+
 const CACHE_TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n\
                          # shadercache can rebuild this folder, so backups may skip it.\n";
 
@@ -55,12 +58,11 @@ impl Disk {
             return Ok(None);
         };
         let folder = trusted(folder, &path)?;
-        let may_map = folder.is_safe_to_map();
         Ok(Some(Disk {
             settings: settings.clone(),
             folder,
-            index: index::Index::new(may_map),
-            segments: segments::Segments::new(may_map),
+            index: Default::default(),
+            segments: Default::default(),
             dictionaries: Default::default(),
             decoders: Decoders::default(),
             writer: Mutex::default(),

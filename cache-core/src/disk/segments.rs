@@ -1,6 +1,6 @@
 //! The few segments that a process keeps open for reading.
 
-use super::{Access, SegmentId, Tier};
+use super::{Access, READS_BEFORE_MAPPING, SegmentId, Tier};
 use crate::os::{self, File, Folder, Map};
 use std::io;
 use std::ops::Range;
@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
 
 /// About as much as the processor can have on its way at once.
-pub(super) const PREFETCH_BYTES: usize = 3 << 10;
+pub(super) const PREFETCH_BYTES: usize = 2 << 10;
 const MAX_OPEN: usize = 14;
 /// Besides the maps that borrowed hits keep alive.
 const MAX_MAPPED_BYTES: u64 = 64 << 20;
@@ -21,17 +21,13 @@ pub(super) struct Segment {
     reads: AtomicU32,
 }
 
+#[derive(Default)]
 pub(crate) struct Segments {
-    may_map: bool,
     /// Oldest first.
     open: RwLock<Vec<Arc<Segment>>>,
 }
 
 impl Segments {
-    pub(super) fn new(may_map: bool) -> Segments {
-        Segments { may_map, open: RwLock::default() }
-    }
-
     pub(super) fn get(&self, folder: &Folder, id: SegmentId) -> io::Result<Arc<Segment>> {
         if let Some(segment) = os::read(&self.open).iter().find(|segment| segment.id == id) {
             return Ok(segment.clone());
@@ -51,7 +47,6 @@ impl Segments {
         record: Range<u64>,
         access: Access,
     ) -> io::Result<Option<Arc<Map>>> {
-        const READS_BEFORE_MAPPING: u32 = 4;
         const MIN_MAP_BYTES: u64 = 1 << 20;
         let (segment, Range { start, end }) = (self.get(folder, id)?, record);
         if let Some(map) = segment.map.as_ref().filter(|map| map.len() >= end) {
@@ -59,7 +54,9 @@ impl Segments {
             map.prefetch(start as usize..(end as usize).min(start as usize + 2 * PREFETCH_BYTES));
             return Ok((segment.file.len()? >= end).then(|| map.clone()));
         }
-        if !self.may_map || access == Access::Copy && segment.reads.fetch_add(1, Relaxed) < READS_BEFORE_MAPPING {
+        if access == Access::Copy && segment.reads.fetch_add(1, Relaxed) < READS_BEFORE_MAPPING
+            || !folder.is_safe_to_map()
+        {
             return Ok(None);
         }
         if id.tier() == Tier::Large {

@@ -1,22 +1,12 @@
 //! Turns values into payloads and back, with zstd.
 
+use super::dictionary::Dictionary;
 use super::record::{Encoding, Fault, Record, Trailer};
 use super::slot::Tag;
 use crate::os;
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex};
-use zstd_safe::{CCtx, CDict, CParameter, DCtx, DDict, ParamSwitch};
-
-pub(crate) type Dictionary = Arc<DDict<'static>>;
-
-pub(crate) fn load_dictionary(bytes: &[u8]) -> Option<Dictionary> {
-    DDict::try_create(bytes).map(Arc::new)
-}
-
-/// Whether zstd takes these bytes as a dictionary, in both directions.
-pub(crate) fn is_usable_dictionary(bytes: &[u8]) -> bool {
-    DDict::try_create(bytes).is_some() && CDict::try_create(bytes, 1).is_some()
-}
+use zstd_safe::{CCtx, CParameter, DCtx, ParamSwitch};
 
 /// Decompression contexts, which cost as much to make as a small entry costs to decompress.
 #[derive(Default)]
@@ -29,18 +19,18 @@ impl Decoders {
     pub fn decode(
         &self,
         record: Record,
-        dictionary: impl FnOnce() -> Result<Dictionary, Fault>,
+        dictionary: impl FnOnce() -> Result<Arc<Dictionary>, Fault>,
     ) -> Result<Vec<u8>, Fault> {
         let trailer = record.trailer;
         let value = match trailer.encoding {
             Encoding::Plain => record.into_payload(),
-            Encoding::Zstd => self.decompress(&record, None)?,
-            Encoding::ZstdWithDictionary => self.decompress(&record, Some(dictionary()?))?,
+            Encoding::Zstd { dictionary: false, .. } => self.decompress(&record, None)?,
+            Encoding::Zstd { dictionary: true, .. } => self.decompress(&record, Some(dictionary()?))?,
         };
         if trailer.describes(&value) { Ok(value) } else { Err(Fault::Damaged) }
     }
 
-    fn decompress(&self, record: &Record, dictionary: Option<Dictionary>) -> Result<Vec<u8>, Fault> {
+    fn decompress(&self, record: &Record, dictionary: Option<Arc<Dictionary>>) -> Result<Vec<u8>, Fault> {
         // A zstd block takes at least four bytes and gives at most 128 KiB.
         let len = record.trailer.value_len as usize;
         if len >> 15 > record.payload().len() {
@@ -51,7 +41,7 @@ impl Decoders {
         let kept = os::lock(&self.0).pop();
         let mut context = kept.or_else(DCtx::try_create).ok_or_else(out_of_memory)?;
         let result = match dictionary {
-            Some(dictionary) => context.decompress_using_ddict(&mut value, record.payload(), &dictionary),
+            Some(dictionary) => context.decompress_using_ddict(&mut value, record.payload(), dictionary.for_decoding()),
             None => context.decompress(&mut value, record.payload()),
         };
         let mut kept = os::lock(&self.0);
@@ -63,11 +53,11 @@ impl Decoders {
 }
 
 /// How hard to compress.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Effort {
     /// Quick to read, for a store with room to spare.
     Loose,
-    /// As quick to write, for a store that is nearly full.
+    /// For a store that is filling up.
     Tight,
     /// When somebody asked for small files.
     Thorough,
@@ -76,13 +66,13 @@ pub(crate) enum Effort {
 impl Effort {
     fn parameters(self) -> &'static [CParameter] {
         match self {
-            // Long matches and plain literals take 13% more room, and a third less time to read.
+            // Long matches and plain literals take a fifth more room, and a third less time to read.
             Effort::Loose => &[
                 CParameter::CompressionLevel(3),
                 CParameter::MinMatch(7),
                 CParameter::LiteralCompressionMode(ParamSwitch::Disable),
             ],
-            Effort::Tight => &[CParameter::CompressionLevel(3)],
+            Effort::Tight => &[CParameter::CompressionLevel(6)],
             Effort::Thorough => &[CParameter::CompressionLevel(9)],
         }
     }
@@ -103,7 +93,7 @@ impl Encoder {
             context.set_parameter(*parameter).map_err(zstd_error)?;
         }
         dictionary.map(|bytes| context.load_dictionary(bytes)).transpose().map_err(zstd_error)?;
-        let encoding = if dictionary.is_some() { Encoding::ZstdWithDictionary } else { Encoding::Zstd };
+        let encoding = Encoding::Zstd { dictionary: dictionary.is_some(), loose: effort == Effort::Loose };
         Ok(Encoder { context, encoding, payload: Vec::new() })
     }
 

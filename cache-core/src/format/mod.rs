@@ -1,6 +1,8 @@
-//! The bytes that stores and packs have in common. `docs/store.md` lays them out.
+//! The bytes that stores and packs have in common. `docs/format.md` lays them out.
 
+mod checksum;
 pub(crate) mod codec;
+pub(crate) mod dictionary;
 pub(crate) mod frame;
 pub(crate) mod labels;
 pub(crate) mod record;
@@ -8,11 +10,7 @@ pub(crate) mod slot;
 pub(crate) mod table;
 pub(crate) mod training;
 
-/// XXH3, 64 bits.
-#[inline]
-pub(crate) fn checksum(seed: u64, bytes: &[u8]) -> u64 {
-    twox_hash::XxHash3_64::oneshot_with_seed(seed, bytes)
-}
+pub(crate) use checksum::checksum;
 
 pub(crate) fn words_to_bytes(words: impl IntoIterator<Item = u64>) -> Vec<u8> {
     words.into_iter().map(u64::to_le_bytes).collect::<Vec<_>>().into_flattened()

@@ -43,10 +43,31 @@ pub(crate) fn if_intact<T>(result: Result<T, Fault>) -> io::Result<Option<T>> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Encoding {
-    Plain = 0,
-    Zstd = 1,
-    /// With the dictionary of the entry's driver, or of its pack.
-    ZstdWithDictionary = 2,
+    Plain,
+    Zstd {
+        /// With the dictionary of the entry's driver, or of its pack.
+        dictionary: bool,
+        /// For speed of reading, so that compressing it again would save room.
+        loose: bool,
+    },
+}
+
+impl Encoding {
+    fn to_byte(self) -> u8 {
+        match self {
+            Encoding::Plain => 0,
+            Encoding::Zstd { dictionary, loose } => 1 | u8::from(dictionary) << 1 | u8::from(loose) << 2,
+        }
+    }
+
+    fn from_byte(byte: u8) -> Option<Encoding> {
+        let zstd = Encoding::Zstd { dictionary: byte & 2 != 0, loose: byte & 4 != 0 };
+        [Encoding::Plain, zstd].into_iter().find(|encoding| encoding.to_byte() == byte)
+    }
+
+    pub fn is_loose(self) -> bool {
+        matches!(self, Encoding::Zstd { loose: true, .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +100,7 @@ impl Trailer {
         suffix.extend(self.value_checksum.to_le_bytes());
         suffix.extend(self.value_len.to_le_bytes());
         suffix.extend(self.compile_micros.to_le_bytes());
-        suffix.extend((key.len() as u32 | (self.encoding as u32) << 24).to_le_bytes());
+        suffix.extend((key.len() as u32 | u32::from(self.encoding.to_byte()) << 24).to_le_bytes());
         suffix.extend(suffix_check(tag, payload_len, &suffix).to_le_bytes());
         suffix
     }
@@ -121,8 +142,7 @@ fn parse_suffix(bytes: &[u8], slot: &Slot) -> Option<(usize, Trailer)> {
     let ([value_checksum, lengths, last], _) = split_words(&bytes[key_end..])?;
     let key_start = key_end.checked_sub(last as usize & MAX_KEY_BYTES)?;
     let payload_len = (slot.len as usize).checked_sub(bytes.len() - key_start)?;
-    let encoding =
-        *[Encoding::Plain, Encoding::Zstd, Encoding::ZstdWithDictionary].get(usize::from((last >> 24) as u8))?;
+    let encoding = Encoding::from_byte((last >> 24) as u8)?;
     let trailer =
         Trailer { value_checksum, value_len: lengths as u32, compile_micros: (lengths >> 32) as u32, encoding };
     let intact = suffix_check(slot.tag, payload_len, &bytes[key_start..bytes.len() - 4]) == (last >> 32) as u32;

@@ -5,6 +5,7 @@
 use super::slot::{Slot, Tag};
 use super::split_words;
 use crate::os::{File, Map};
+use smallvec::SmallVec;
 use std::io;
 use std::ops::ControlFlow;
 
@@ -32,6 +33,8 @@ pub(crate) struct Occupied {
     /// `None` if it is damaged or being written.
     pub slot: Option<Slot>,
 }
+
+pub(crate) type Matches = SmallVec<[Occupied; 1]>;
 
 impl Table<'_> {
     fn offset(&self, bucket: u32, index: usize) -> u64 {
@@ -70,17 +73,21 @@ impl Table<'_> {
     }
 
     /// The slots that carry `tag`: as a rule one or none.
-    pub fn matches(&self, tag: Tag) -> io::Result<Vec<Occupied>> {
-        let mut found = Vec::new();
+    #[inline]
+    pub fn matches(&self, tag: Tag) -> io::Result<Matches> {
+        let mut found = Matches::new();
         for bucket in self.homes(tag) {
-            let first = bucket as usize * BUCKET_SLOTS;
-            if self.map.is_some_and(|map| (first..first + BUCKET_SLOTS).all(|slot| map.word(slot * 4) != tag.0)) {
-                continue;
-            }
-            for (index, words) in self.read_bucket(bucket)?.into_iter().enumerate() {
+            let mut add = |index, words: [u64; 4]| {
                 if words[0] == tag.0 {
                     found.push(Occupied { offset: self.offset(bucket, index), slot: Slot::from_words(words) });
                 }
+            };
+            let first = bucket as usize * BUCKET_SLOTS;
+            match self.map {
+                Some(map) => (0..BUCKET_SLOTS)
+                    .filter(|index| map.word((first + index) * 4) == tag.0)
+                    .for_each(|index| add(index, mapped_slot(map, first + index))),
+                None => self.read_bucket(bucket)?.into_iter().enumerate().for_each(|(index, words)| add(index, words)),
             }
         }
         Ok(found)

@@ -1,11 +1,11 @@
 //! Trains a zstd dictionary on sample values.
 #![allow(unsafe_code)]
 
+use super::dictionary;
 use zstd_safe::zstd_sys;
 
-pub(crate) const MAX_DICTIONARY_BYTES: usize = 110 << 10;
-/// A dictionary is stored twice.
-pub(crate) const MAX_FILE_BYTES: u64 = 2 * (MAX_DICTIONARY_BYTES + super::frame::OVERHEAD) as u64;
+/// The samples that are wanted for a dictionary, as a multiple of its size, and at least.
+const SAMPLES_PER_BYTE: usize = 10;
 const ENOUGH_BYTES: usize = 4 << 20;
 /// The start of a long value stands for the rest, so that one value cannot fill the sample.
 const MAX_SAMPLE_BYTES: usize = 64 << 10;
@@ -13,13 +13,19 @@ const MAX_SAMPLE_BYTES: usize = 64 << 10;
 const MIN_BYTES: usize = 1 << 20;
 const MIN_SAMPLES: usize = 32;
 
-#[derive(Default)]
 pub(crate) struct Samples {
+    max_dictionary_bytes: usize,
     bytes: Vec<u8>,
     lengths: Vec<usize>,
 }
 
 impl Samples {
+    /// For a dictionary that will serve about `bytes` of values.
+    pub fn to_serve(bytes: u64) -> Samples {
+        let max_dictionary_bytes = (bytes / 128).min(dictionary::MAX_BYTES as u64) as usize;
+        Samples { max_dictionary_bytes, bytes: Vec::new(), lengths: Vec::new() }
+    }
+
     pub fn add(&mut self, value: &[u8]) {
         let sample = &value[..value.len().min(MAX_SAMPLE_BYTES)];
         self.bytes.extend_from_slice(sample);
@@ -27,15 +33,18 @@ impl Samples {
     }
 
     pub fn is_enough(&self) -> bool {
-        self.bytes.len() >= ENOUGH_BYTES || self.lengths.len() >= 1 << 15
+        self.bytes.len() >= ENOUGH_BYTES.max(SAMPLES_PER_BYTE * self.max_dictionary_bytes)
+            || self.lengths.len() >= 1 << 15
     }
 
-    /// A dictionary of at most `max_bytes`, or `None` if the samples are too few to be worth one.
-    pub fn train(&self, max_bytes: usize) -> Option<Vec<u8>> {
+    /// A dictionary, or `None` if the samples are too few to be worth one.
+    pub fn train(&self) -> Option<Vec<u8>> {
         if self.bytes.len() < MIN_BYTES || self.lengths.len() < MIN_SAMPLES {
             return None;
         }
-        let mut dictionary = vec![0u8; max_bytes.min(MAX_DICTIONARY_BYTES).min(self.bytes.len() / 32)];
+        // Samples that ran out are all there is so far, and may be all there will be.
+        let supported = self.bytes.len() / if self.is_enough() { SAMPLES_PER_BYTE } else { 32 };
+        let mut dictionary = vec![0u8; self.max_dictionary_bytes.min(supported)];
         // Fixed parameters: zstd's safe entry point searches for the best, at five times the cost.
         let parameters = zstd_sys::ZDICT_fastCover_params_t {
             k: 1024,

@@ -3,18 +3,19 @@
 use super::process::ClosedInChild;
 use rustix::fs::{self, AtFlags, FlockOperation, Mode, OFlags, SeekFrom, StatxFlags};
 use rustix::io::{Errno, retry_on_intr};
+use rustix::process::{Resource, getrlimit};
 use std::io::{self, ErrorKind, IoSlice};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// Not inherited, never a controlling terminal, and no wait if the name turns out to be a FIFO.
 pub(super) const ALWAYS: OFlags = OFlags::CLOEXEC.union(OFlags::NOCTTY).union(OFlags::NONBLOCK);
 
 pub(crate) struct File {
     pub(super) fd: OwnedFd,
-    /// `RLIMIT_FSIZE`. A write past it would kill the host with `SIGXFSZ`.
-    pub(super) size_limit: u64,
+    /// `RLIMIT_FSIZE`, as of the first write. A write past it would kill the host with `SIGXFSZ`.
+    size_limit: OnceLock<u64>,
 }
 
 pub(crate) struct Status {
@@ -24,10 +25,13 @@ pub(crate) struct Status {
 }
 
 impl File {
+    pub fn new(fd: impl Into<OwnedFd>) -> File {
+        File { fd: fd.into(), size_limit: OnceLock::new() }
+    }
+
     /// Opens a file that the user named, for reading.
     pub fn open(path: &Path) -> io::Result<File> {
-        let fd = fs::open(path, OFlags::RDONLY | ALWAYS, Mode::empty())?;
-        Ok(File { fd, size_limit: 0 })
+        Ok(File::new(fs::open(path, OFlags::RDONLY | ALWAYS, Mode::empty())?))
     }
 
     /// The cheapest way to learn the length.
@@ -94,7 +98,8 @@ impl File {
     }
 
     fn check_size(&self, len: u64) -> io::Result<()> {
-        if len > self.size_limit { Err(ErrorKind::FileTooLarge.into()) } else { Ok(()) }
+        let limit = self.size_limit.get_or_init(|| getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX));
+        if len > *limit { Err(ErrorKind::FileTooLarge.into()) } else { Ok(()) }
     }
 
     pub fn sync(&self) -> io::Result<()> {
@@ -111,13 +116,6 @@ impl File {
     /// Whether some reader has announced itself. Ask only of a file that is to be deleted.
     pub fn is_held(&self) -> bool {
         fs::flock(&self.fd, FlockOperation::NonBlockingLockExclusive) == Err(Errno::WOULDBLOCK)
-    }
-}
-
-impl From<std::fs::File> for File {
-    /// For reading.
-    fn from(file: std::fs::File) -> File {
-        File { fd: file.into(), size_limit: 0 }
     }
 }
 

@@ -4,11 +4,12 @@ use super::file::{ALWAYS, File};
 use super::if_found;
 use rustix::fs::{self, Access, AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
-use rustix::process::{self, Resource};
+use rustix::process;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 /// `statfs` types whose maps fault when the server changes a file or goes away:
 /// NFS, SMB, CIFS, SMB2, FUSE, 9P, Ceph, AFS, kAFS, Coda, Lustre, GPFS and VirtualBox.
@@ -31,7 +32,7 @@ const REMOTE: [u32; 13] = [
 pub(crate) struct Folder {
     fd: OwnedFd,
     status: fs::Stat,
-    size_limit: u64,
+    safe_to_map: OnceLock<bool>,
 }
 
 /// A name in a folder, and the room that it takes.
@@ -49,8 +50,7 @@ pub(crate) struct Room {
 
 impl Folder {
     pub fn open(path: &Path) -> io::Result<Folder> {
-        let fd = fs::open(path, OFlags::DIRECTORY | ALWAYS, Mode::empty())?;
-        Folder::new(fd, process::getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX))
+        Folder::new(fs::open(path, OFlags::DIRECTORY | ALWAYS, Mode::empty())?)
     }
 
     /// Opens a folder, first making it and its missing parents, for this user alone.
@@ -59,12 +59,12 @@ impl Folder {
         Folder::open(path)
     }
 
-    fn new(fd: OwnedFd, size_limit: u64) -> io::Result<Folder> {
-        Ok(Folder { status: fs::fstat(&fd)?, fd, size_limit })
+    fn new(fd: OwnedFd) -> io::Result<Folder> {
+        Ok(Folder { status: fs::fstat(&fd)?, fd, safe_to_map: OnceLock::new() })
     }
 
     pub fn subfolder(&self, name: &str) -> io::Result<Folder> {
-        Folder::new(self.open_with(name, OFlags::DIRECTORY)?.fd, self.size_limit)
+        Folder::new(self.open_with(name, OFlags::DIRECTORY)?.fd)
     }
 
     pub fn make_subfolder(&self, name: &str) -> io::Result<()> {
@@ -96,7 +96,8 @@ impl Folder {
         if super::journal::REMOTE.get() {
             return false;
         }
-        fs::fstatfs(&self.fd).is_ok_and(|system| !REMOTE.contains(&(system.f_type as u32)))
+        let is_local = |system: fs::StatFs| !REMOTE.contains(&(system.f_type as u32));
+        *self.safe_to_map.get_or_init(|| fs::fstatfs(&self.fd).is_ok_and(is_local))
     }
 
     /// Whether `path` still leads here.
@@ -113,8 +114,7 @@ impl Folder {
 
     fn open_with(&self, name: &str, flags: OFlags) -> io::Result<File> {
         let flags = flags | ALWAYS | OFlags::NOFOLLOW;
-        let fd = fs::openat(&self.fd, name, flags, Mode::from_raw_mode(0o644))?;
-        let file = File { fd, size_limit: self.size_limit };
+        let file = File::new(fs::openat(&self.fd, name, flags, Mode::from_raw_mode(0o644))?);
         #[cfg(test)]
         super::journal::open(name, &file);
         Ok(file)

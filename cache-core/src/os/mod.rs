@@ -10,7 +10,7 @@ mod process;
 pub(crate) use file::{File, Lock, LockFile};
 pub(crate) use folder::{Folder, Listed};
 pub(crate) use map::Map;
-pub(crate) use process::{PerProcess, Thread, is_set_id};
+pub(crate) use process::{PerProcess, Thread, coarse_millis, is_set_id};
 
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError};
 use std::time::{SystemTime, UNIX_EPOCH};

@@ -14,8 +14,8 @@ static FORKS: AtomicUsize = AtomicUsize::new(0);
 static WATCHING_FORKS: AtomicBool = AtomicBool::new(false);
 
 const FREE: i32 = -1;
-/// Descriptors that are used for locking.
-static LOCKS: [AtomicI32; 256] = [const { AtomicI32::new(FREE) }; 256];
+/// Descriptors that are used for locking: at most two for each handle.
+static LOCKS: [AtomicI32; 128] = [const { AtomicI32::new(FREE) }; 128];
 
 extern "C" fn in_new_child() {
     FORKS.fetch_add(1, SeqCst);
@@ -94,6 +94,19 @@ impl<T> Drop for PerProcess<T> {
 pub(crate) fn is_set_id() -> bool {
     // SAFETY: these calls take no pointer and cannot fail.
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 || libc::getuid() != libc::geteuid() }
+}
+
+/// Milliseconds since some time in the past, give or take ten. It is cheap enough for every lookup.
+#[inline]
+pub(crate) fn coarse_millis() -> u64 {
+    // SAFETY: zeros are a valid time, and the call writes only there. rustix would ask the kernel
+    // where the vDSO is, which the C library already knows.
+    let now = unsafe {
+        let mut now: libc::timespec = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_MONOTONIC_COARSE, &mut now);
+        now
+    };
+    now.tv_sec as u64 * 1000 + now.tv_nsec as u64 / 1_000_000
 }
 
 /// A thread on which none of the host's signal handlers will run.

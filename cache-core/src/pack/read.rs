@@ -3,24 +3,24 @@
 use super::header::{self, Header};
 use crate::admin::{Filter, Progress};
 use crate::disk::Found;
-use crate::format::codec::{self, Decoders, Dictionary};
+use crate::format::codec::Decoders;
+use crate::format::dictionary::Dictionary;
 use crate::format::labels::{self, Labels};
 use crate::format::record::{self, Fault, Record};
 use crate::format::slot::{Slot, TaggedKey};
 use crate::format::table::Table;
-use crate::format::{frame, training};
 use crate::os::File;
 use crate::{Entry, Error, Hit, Miss, Selector, Verified};
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// An open pack. Opening reads its header and nothing else.
 pub struct Pack {
     pub(super) file: File,
     header: Header,
-    dictionary: OnceLock<Option<Dictionary>>,
+    dictionary: OnceLock<Option<Arc<Dictionary>>>,
     decoders: Decoders,
 }
 
@@ -32,7 +32,7 @@ impl Pack {
 
     /// Reads a pack from a file that is already open.
     pub fn from_file(file: std::fs::File) -> Result<Pack, Error> {
-        Pack::new(File::from(file))
+        Pack::new(File::new(file))
     }
 
     fn new(file: File) -> Result<Pack, Error> {
@@ -59,11 +59,10 @@ impl Pack {
         Table { file: &self.file, map: None, start: section.table_start(), buckets: section.buckets, shard }
     }
 
-    fn dictionary(&self) -> Result<Dictionary, Fault> {
+    fn dictionary(&self) -> Result<Arc<Dictionary>, Fault> {
         if self.dictionary.get().is_none() {
-            let file =
-                self.file.read_at(header::LEN, self.header.dictionary_len.min(training::MAX_FILE_BYTES) as usize)?;
-            let _ = self.dictionary.set(frame::intact(&file).next().and_then(codec::load_dictionary));
+            let dictionary = Dictionary::read(&self.file, header::LEN, self.header.dictionary_len)?;
+            let _ = self.dictionary.set(dictionary.map(Arc::new));
         }
         self.dictionary.get().cloned().flatten().ok_or(Fault::Damaged)
     }

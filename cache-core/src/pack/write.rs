@@ -10,7 +10,7 @@ use crate::format::labels::{AppsId, Labels};
 use crate::format::record::{self, Trailer};
 use crate::format::slot::{SHARDS, Slot, Usage};
 use crate::format::table;
-use crate::format::training::{MAX_DICTIONARY_BYTES, Samples};
+use crate::format::training::Samples;
 use crate::session::Patience;
 use crate::{Entry, Error, Selector, Space, Store};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -119,7 +119,8 @@ impl Source<'_> {
     }
 
     fn train(&self, mut select: impl FnMut(usize) -> io::Result<Vec<Slot>>) -> io::Result<Option<Vec<u8>>> {
-        let mut samples = Samples::default();
+        // A pack is often opened for a few entries, so its dictionary stays quick to load.
+        let mut samples = Samples::to_serve(14 << 20);
         'sampling: for shard in 0..SHARDS {
             for slot in by_tag(select(shard)?).iter().filter(|slot| slot.tag.is_counted()) {
                 if samples.is_enough() {
@@ -128,7 +129,7 @@ impl Source<'_> {
                 self.read(slot)?.inspect(|entry| samples.add(&entry.value));
             }
         }
-        Ok(samples.train(MAX_DICTIONARY_BYTES))
+        Ok(samples.train())
     }
 
     /// Tells `written` of each record's tag and checksum. Returns the number of entries.

@@ -1,9 +1,10 @@
 //! Get-or-compile, with one compile shared by all the threads that miss the same key.
 
 use std::any::Any;
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
 
 use super::{Outcome, Poll};
 use crate::os::{self, PerProcess};
@@ -41,7 +42,7 @@ pub(super) struct Flights {
     landed: AtomicU64,
 }
 
-type Table = Mutex<HashMap<Box<[u8]>, Arc<Flight>>>;
+type Table = Mutex<FxHashMap<Box<[u8]>, Arc<Flight>>>;
 
 struct Flight {
     leader: usize,

@@ -150,7 +150,7 @@ impl Session {
         promotions: &mut Vec<Promotion>,
         patience: Duration,
     ) -> Result<bool, Trouble> {
-        let mut upkeep = Upkeep::new(disk, disk.try_lock_upkeep()?.ok_or(Trouble::Busy)?, patience);
+        let mut upkeep = Upkeep::new(disk, disk.try_lock_upkeep()?.ok_or(Trouble::Busy)?, patience, &self.tally);
         let hurry = || self.chores.is_out_of_time();
         upkeep.hurry = &hurry;
         let own_uses = self.take_batch(&mut disk.lock(patience)?)?;
@@ -158,9 +158,9 @@ impl Session {
     }
 
     /// Takes the upkeep lock for the operator, with all use so far folded into the index.
-    pub fn settled<'a>(&self, disk: &'a Disk, patience: Duration) -> Result<Upkeep<'a>, Trouble> {
+    pub fn settled<'a>(&'a self, disk: &'a Disk, patience: Duration) -> Result<Upkeep<'a>, Trouble> {
         self.drain_queue();
-        let upkeep = Upkeep::new(disk, disk.lock_upkeep(patience)?, patience);
+        let upkeep = Upkeep::new(disk, disk.lock_upkeep(patience)?, patience, &self.tally);
         let own_uses = self.take_batch(&mut disk.lock(patience)?)?;
         upkeep.fold(own_uses, &mut Vec::new())?;
         Ok(upkeep)
@@ -219,6 +219,8 @@ impl Session {
         self.drain_queue();
         self.report();
         while self.do_chore() {}
+        // A last step may have evicted entries.
+        self.report();
         *os::lock(&self.chores.deadline) = None;
     }
 }

@@ -17,18 +17,15 @@ use std::fmt::Display;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
-use std::time::Instant;
 
 /// How often a reader checks that its folder and files have not been deleted.
-const RECHECK_MILLIS: u64 = 100;
+const RECHECK_MILLIS: u64 = 90;
 
 pub(crate) struct Session {
     pub settings: Arc<Settings>,
     /// Why nothing is cached, if that was clear on opening.
     pub off: Option<Off>,
     disk: RwLock<Option<Arc<Disk>>>,
-    opened: Instant,
-    /// Milliseconds after `opened`.
     next_recheck: AtomicU64,
     packs: OnceLock<Shelf>,
     pub tally: Tally,
@@ -47,8 +44,7 @@ impl Session {
             settings: settings.clone(),
             off: opened.as_ref().err().cloned(),
             disk: RwLock::new(opened.ok().flatten().map(Arc::new)),
-            opened: Instant::now(),
-            next_recheck: AtomicU64::new(RECHECK_MILLIS),
+            next_recheck: AtomicU64::new(os::coarse_millis() + RECHECK_MILLIS),
             packs: OnceLock::new(),
             tally: Tally::default(),
             unreported: Mutex::default(),
@@ -78,7 +74,7 @@ impl Session {
     }
 
     fn is_current(&self, disk: &Disk) -> bool {
-        let now = self.opened.elapsed().as_millis() as u64;
+        let now = os::coarse_millis();
         if now < self.next_recheck.load(Relaxed) {
             return true;
         }

@@ -8,9 +8,6 @@ use crate::format::slot::{Slot, Tag, Usage};
 use crate::outcome::Trouble;
 use rustc_hash::FxHashMap;
 
-/// An evicted entry that is wanted again within a week of its last use shows a cap too small.
-pub(crate) const RETURN_WINDOW_MILLIS: u64 = 7 * 24 * 3_600_000;
-
 /// A compressed entry that may move back to the hot tier.
 pub(crate) struct Promotion {
     pub(super) slot: Slot,
@@ -97,16 +94,8 @@ impl Upkeep<'_> {
         }
 
         let mut writer = self.disk.lock(self.patience)?;
-        let (now, ledger) = (writer.ledger.now(), &mut writer.ledger);
-        let counted = || returns.iter().filter(|(tag, ..)| tag.is_counted());
-        ledger.counters.evicted_misses = ledger.counters.evicted_misses.saturating_add(counted().count() as u64);
-        let recent =
-            counted().filter(|(.., last_use)| now.saturating_sub(*last_use) < RETURN_WINDOW_MILLIS).count() as u64;
-        if recent > 0 {
-            let earlier =
-                if now.saturating_sub(ledger.last_return) < RETURN_WINDOW_MILLIS { ledger.returns } else { 0 };
-            (ledger.returns, ledger.last_return) = (earlier + recent, now);
-        }
+        let counted = returns.iter().filter(|(tag, ..)| tag.is_counted());
+        writer.ledger.count_returns(counted.map(|(.., last_use)| *last_use));
         writer.save()?;
         drop(writer);
 

@@ -3,15 +3,17 @@
 //! It works in bounded steps. Each starts from a survey of the index and keeps nothing that a
 //! later one needs, so any process can take the next step, however the last one ended.
 
+mod encoders;
 mod fold;
 mod policy;
 mod reclaim;
 mod relocate;
 mod survey;
 
-pub(crate) use fold::{Promotion, RETURN_WINDOW_MILLIS};
+pub(crate) use fold::Promotion;
 pub(crate) use survey::Survey;
 
+use crate::counters::{Tally, add};
 use crate::disk::uses::Batch;
 use crate::disk::{Disk, SegmentId, Tier};
 use crate::format::codec::Effort;
@@ -21,7 +23,7 @@ use crate::outcome::Trouble;
 use policy::{Job, Keep};
 use std::time::Duration;
 
-/// The value bytes that one step moves: about 30 ms of compression.
+/// The value bytes that one step moves: 30 to 80 ms of compression.
 const STEP_BYTES: u64 = 8 << 20;
 
 /// Holds the upkeep lock.
@@ -30,13 +32,14 @@ pub(crate) struct Upkeep<'a> {
     pub disk: &'a Disk,
     /// How long to wait for each turn as the writer.
     pub patience: Duration,
+    tally: &'a Tally,
     /// Asked now and then; a step ends early when it says so.
     pub hurry: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Upkeep<'a> {
-    pub fn new(disk: &'a Disk, lock: Lock, patience: Duration) -> Upkeep<'a> {
-        Upkeep { _lock: lock, disk, patience, hurry: &|| false }
+    pub fn new(disk: &'a Disk, lock: Lock, patience: Duration, tally: &'a Tally) -> Upkeep<'a> {
+        Upkeep { _lock: lock, disk, patience, tally, hurry: &|| false }
     }
 
     /// Takes one step towards having room for `needed` more bytes, with the hot tier within its
@@ -72,25 +75,27 @@ impl<'a> Upkeep<'a> {
             evicted.extend(writer.remove_slot(slot)?.then_some(*slot));
             Ok(())
         })?;
-        let is_nearly_full = survey.ledger.used_bytes > survey.budget().cap / 4 * 3;
-        let effort = if is_nearly_full { Effort::Tight } else { Effort::Loose };
+        add(&self.tally.evictions, evicted.iter().filter(|slot| slot.tag.is_counted()).count() as u64);
+        let effort = if survey.ledger.used_bytes > survey.budget().cap / 2 { Effort::Tight } else { Effort::Loose };
         if self.move_to_cold(&kept, effort, STEP_BYTES)? == kept.len() {
             self.delete(&[segment])?;
         }
         if !evicted.is_empty() {
             self.disk.add_ghosts(&evicted, survey.entries)?;
-            let mut writer = self.disk.lock(self.patience)?;
-            let count = &mut writer.ledger.counters.evictions;
-            *count = count.saturating_add(evicted.iter().filter(|slot| slot.tag.is_counted()).count() as u64);
-            writer.recount()?;
+            self.disk.lock(self.patience)?.recount()?;
         }
         Ok(())
     }
 
-    /// Seals a segment, and gives the slots that point into it, in the order of their records:
-    /// what an application put together stays together.
+    /// Seals a segment, and gives its slots.
     pub fn sealed_slots(&self, segment: SegmentId) -> Result<Vec<Slot>, Trouble> {
         self.disk.lock(self.patience)?.seal(|tail| tail == segment)?;
+        self.slots_in(segment)
+    }
+
+    /// The slots that point into a segment, in the order of their records: what an application put
+    /// together stays together.
+    pub fn slots_in(&self, segment: SegmentId) -> Result<Vec<Slot>, Trouble> {
         let mut slots = Vec::new();
         self.disk.scan(|slot| slots.extend((SegmentId::of(&slot) == segment).then_some(slot)))?;
         slots.sort_unstable_by_key(|slot| slot.place);

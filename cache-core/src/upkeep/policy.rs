@@ -79,11 +79,11 @@ pub(super) fn choose(survey: &Survey, needed: u64) -> Option<Job> {
 /// One that a step has begun on comes first. The tail comes last.
 fn stalest_hot(survey: &Survey) -> Option<&SegmentUse> {
     let hot = survey.segments.iter().filter(|segment| segment.id.tier() == Tier::Hot);
-    hot.min_by_key(|segment| (survey.is_tail(segment), !is_sparse(segment), segment.mean_use()))
+    hot.min_by_key(|segment| (survey.is_tail(segment), !is_sparse(survey, segment), segment.mean_use()))
 }
 
-fn is_sparse(segment: &SegmentUse) -> bool {
-    segment.dead_bytes() > segment.len / 5
+fn is_sparse(survey: &Survey, segment: &SegmentUse) -> bool {
+    segment.dead_bytes() > survey.budget().waste(segment.len)
 }
 
 fn has_bloated_index(survey: &Survey) -> bool {
@@ -96,11 +96,9 @@ fn make_room(survey: &Survey) -> Option<(&SegmentUse, Keep)> {
     let segment_bytes = survey.budget().segment();
     let is_cold = |segment: &&SegmentUse| matches!(segment.id.tier(), Tier::Probation | Tier::Main);
     // Space that replaced and promoted entries left behind costs nobody a recompile.
-    let wasteful = survey
-        .segments
-        .iter()
-        .filter(is_cold)
-        .filter(|segment| is_sparse(segment) && segment.dead_bytes() > segment_bytes / 8);
+    let wasteful = survey.segments.iter().filter(is_cold).filter(|segment| {
+        is_sparse(survey, segment) && segment.dead_bytes() > survey.budget().waste(segment_bytes) / 2
+    });
     if let Some(segment) = wasteful.max_by_key(|segment| segment.dead_bytes()) {
         return Some((segment, Keep::All));
     }

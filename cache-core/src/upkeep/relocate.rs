@@ -3,16 +3,14 @@
 //! Copies are written and synced before any slot points to them, and an original stays until the
 //! index is synced too. A crash between the two leaves dead space and loses nothing.
 
+use super::encoders::Encoders;
 use super::{Promotion, Upkeep, cold_tier};
 use crate::disk::{Padding, SegmentId, Tier, Unpacked};
-use crate::format::codec::{self, Effort, Encoder};
-use crate::format::labels::DriverId;
+use crate::format::codec::Effort;
 use crate::format::record::{self, ALIGN, Encoding, Fault, Record, Trailer};
-use crate::format::slot::{SHARDS, Slot};
-use crate::format::training::Samples;
+use crate::format::slot::Slot;
 use crate::outcome::Trouble;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::ops::ControlFlow;
+use rustc_hash::FxHashSet;
 
 /// However small an entry is, moving it costs about as much as moving this many bytes.
 const MIN_COST: u64 = 512;
@@ -88,31 +86,25 @@ impl<'a> Moves<'a> {
 }
 
 impl Upkeep<'_> {
-    /// Moves entries to the compressed tier that each belongs in, until `budget` bytes of values
-    /// have moved. Returns how many of `slots` it dealt with.
+    /// Moves entries to the compressed tier that each belongs in, until about `budget` bytes have been
+    /// compressed or copied. Returns how many of `slots` it dealt with.
     pub fn move_to_cold(&self, slots: &[Slot], effort: Effort, mut budget: u64) -> Result<usize, Trouble> {
         let mut moves = Moves::new(self, Padding::None)?;
-        let mut encoders = FxHashMap::default();
+        let mut encoders = Encoders::new(self, effort);
         let mut count = 0;
         for slot in slots {
-            let record = if matches!(SegmentId::of(slot).tier(), Tier::Hot | Tier::Large) {
-                if !encoders.contains_key(&slot.driver) {
-                    // Each takes a megabyte or so.
-                    if encoders.len() == 4 {
-                        encoders.clear();
-                    }
-                    encoders.insert(slot.driver, self.encoder(slot.driver, effort)?);
+            let (record, cost) = match self.disk.record(slot) {
+                Ok(record) if would_shrink(slot, &record, effort) => {
+                    let (encoder, cost) = (encoders.of(slot.driver)?, record.trailer.value_len.into());
+                    let encode =
+                        |Unpacked { key, value, trailer }| Ok(encoder.encode(slot.tag, &key, &value, trailer)?);
+                    (self.disk.unpack_record(record, slot).and_then(encode), cost)
                 }
-                let encoder = encoders.get_mut(&slot.driver).expect("it was just added");
-                self.disk
-                    .unpack(slot)
-                    .and_then(|Unpacked { key, value, trailer }| Ok(encoder.encode(slot.tag, &key, &value, trailer)?))
-            } else {
-                self.disk.record(slot).map(Record::into_bytes)
+                as_it_is => (as_it_is.map(Record::into_bytes), slot.stored_bytes()),
             };
             moves.add(cold_tier(slot), slot, record)?;
             count += 1;
-            budget = budget.saturating_sub(slot.stored_bytes().max(MIN_COST));
+            budget = budget.saturating_sub(cost.max(MIN_COST));
             if budget == 0 || (self.hurry)() {
                 break;
             }
@@ -161,37 +153,10 @@ impl Upkeep<'_> {
         );
         Ok(())
     }
+}
 
-    fn encoder(&self, driver: DriverId, effort: Effort) -> Result<Encoder, Trouble> {
-        let dictionary = match self.disk.dictionary_bytes(driver)?.filter(|bytes| codec::is_usable_dictionary(bytes)) {
-            Some(dictionary) => Some(dictionary),
-            None if (self.hurry)() => None,
-            None => self.train(driver)?,
-        };
-        Ok(Encoder::new(effort, dictionary.as_deref())?)
-    }
-
-    /// Index order is random, so the first entries found are a fair sample.
-    fn train(&self, driver: DriverId) -> Result<Option<Vec<u8>>, Trouble> {
-        let mut samples = Samples::default();
-        for shard in 0..SHARDS {
-            let flow = self.disk.scan_shard(shard, |found| {
-                let slot =
-                    found.slot.filter(|slot| slot.driver == driver && slot.tag.is_counted() && slot.len < 1 << 20);
-                if let Some(Ok(Unpacked { value, .. })) = slot.map(|slot| self.disk.unpack(&slot)) {
-                    samples.add(&value);
-                }
-                if samples.is_enough() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            })?;
-            if flow.is_break() {
-                break;
-            }
-        }
-        let max_bytes = self.disk.lock(self.patience)?.ledger.budget().dictionary();
-        let dictionary = samples.train(max_bytes);
-        if let Some(dictionary) = &dictionary {
-            self.disk.lock(self.patience)?.install_dictionary(driver, dictionary)?;
-        }
-        Ok(dictionary)
-    }
+/// A plain record in a compressed tier has been tried already.
+fn would_shrink(slot: &Slot, record: &Record, effort: Effort) -> bool {
+    matches!(SegmentId::of(slot).tier(), Tier::Hot | Tier::Large)
+        || record.trailer.encoding.is_loose() && effort != Effort::Loose
 }

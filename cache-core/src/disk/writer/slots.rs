@@ -4,7 +4,7 @@ use super::Writer;
 use crate::disk::index::Shard;
 use crate::disk::names;
 use crate::format::slot::{Slot, Tag};
-use crate::format::table::{self, BUCKET_BYTES, Occupied};
+use crate::format::table::{self, BUCKET_BYTES, Matches, Occupied};
 use crate::outcome::Trouble;
 use std::sync::Arc;
 
@@ -39,7 +39,7 @@ impl Writer<'_> {
         self.disk.index.current(&self.disk.folder, number)?.filter(|shard| shard.is_whole()).ok_or(Trouble::Gone)
     }
 
-    pub fn matches(&mut self, tag: Tag) -> Result<Vec<Occupied>, Trouble> {
+    pub fn matches(&mut self, tag: Tag) -> Result<Matches, Trouble> {
         Ok(self.shard(tag.shard())?.table().matches(tag)?)
     }
 
