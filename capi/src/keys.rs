@@ -3,7 +3,7 @@
 use crate::boundary::*;
 use crate::result::*;
 use shadercache_core::programs::code_identity;
-use shadercache_metadata::{CompilerSettings, DriverIdentity, HashKind, Key, Keyer};
+use shadercache_metadata::{CompilerSettings, DriverIdentity, HashKind, Key, KeyBuilder, Keyer};
 use std::ffi::{c_char, c_void};
 use std::mem::{MaybeUninit, offset_of};
 
@@ -109,7 +109,7 @@ pub unsafe extern "C" fn shadercache_keyer_new(
             unsafe { read_sized(options, options_size) }?;
         // SAFETY: by contract.
         let (build, settings, gpu) = unsafe { (build.bytes()?, settings.bytes()?, optional_string(gpu)) };
-        check_flags(flags, SHADERCACHE_KEYER_SHA1)?;
+        let hash = hash_kind(flags)?;
         if build.is_empty() {
             return Err(SHADERCACHE_ERROR_INVALID);
         }
@@ -118,7 +118,6 @@ pub unsafe extern "C" fn shadercache_keyer_new(
         let gpu = text(gpu.unwrap_or_default().to_bytes());
         let driver = DriverIdentity { build: build.into(), gpu, flags: driver_flags };
         let settings = CompilerSettings { api: text(settings), ..CompilerSettings::default() };
-        let hash = if flags & SHADERCACHE_KEYER_SHA1 == 0 { HashKind::Blake3 } else { HashKind::Sha1 };
         Ok(Box::new(shadercache_keyer(Keyer::new(&driver, &settings, hash))))
     })
 }
@@ -138,13 +137,31 @@ pub unsafe extern "C" fn shadercache_keyer_hash(
     count: usize,
     key: Option<&mut MaybeUninit<shadercache_key>>,
 ) -> shadercache_result {
-    answer(key, || {
-        let mut builder = need(keyer)?.0.builder("fields");
-        // SAFETY: by contract.
-        for field in unsafe { items(fields, count) }? {
-            // SAFETY: by contract.
-            builder.bytes(unsafe { field.bytes() }?);
-        }
-        Ok(builder.finish().as_bytes().into())
-    })
+    // SAFETY: by contract.
+    answer(key, || unsafe { hash_fields(need(keyer)?.0.builder("fields"), fields, count) })
+}
+
+/// As shadercache_keyer_hash, but tied to no driver. `flags` are SHADERCACHE_KEYER_ flags.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shadercache_hash(
+    flags: u64,
+    fields: *const shadercache_span,
+    count: usize,
+    key: Option<&mut MaybeUninit<shadercache_key>>,
+) -> shadercache_result {
+    // SAFETY: by contract.
+    answer(key, || unsafe { hash_fields(KeyBuilder::new(hash_kind(flags)?, "plain fields"), fields, count) })
+}
+
+fn hash_kind(flags: u64) -> Outcome<HashKind> {
+    check_flags(flags, SHADERCACHE_KEYER_SHA1)?;
+    Ok(if flags == 0 { HashKind::Blake3 } else { HashKind::Sha1 })
+}
+
+/// # Safety
+/// As for [`items`], and for [`bytes`] in each.
+unsafe fn hash_fields(mut key: KeyBuilder, fields: *const shadercache_span, count: usize) -> Outcome<shadercache_key> {
+    // SAFETY: the caller's promise.
+    unsafe { items(fields, count)?.iter().try_for_each(|field| field.bytes().map(|bytes| _ = key.bytes(bytes))) }?;
+    Ok(key.finish().as_bytes().into())
 }

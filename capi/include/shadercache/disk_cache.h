@@ -13,7 +13,6 @@
 #ifndef SHADERCACHE_DISK_CACHE_H
 #define SHADERCACHE_DISK_CACHE_H
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,52 +46,70 @@ struct shadercache_disk_key {
 struct disk_cache {
     /* For the calls of shadercache.h, such as shadercache_get_stats. */
     shadercache_store *store;
-    shadercache_keyer *keyer;
-    shadercache_key driver;
+    /* What disk_cache_create was told, which every computed key covers. It lies after this struct. */
+    shadercache_span identity;
+    uint8_t driver[8];
 };
 
 static inline struct shadercache_disk_key shadercache_disk_key_of(const struct disk_cache *cache, const uint8_t *key) {
     struct shadercache_disk_key stored;
     memcpy(stored.key, key, sizeof stored.key);
-    memcpy(stored.driver, cache->driver.bytes, sizeof stored.driver);
+    memcpy(stored.driver, cache->driver, sizeof stored.driver);
     return stored;
 }
 
 static inline void disk_cache_destroy(struct disk_cache *cache) {
     if (cache) {
         shadercache_close(cache->store);
-        shadercache_keyer_free(cache->keyer);
         free(cache);
     }
 }
 
+static inline char *shadercache_disk_append(char *end, const void *data, size_t size, size_t max_size) {
+    size = size < max_size ? size : max_size;
+    return (char *)memcpy(end, data, size) + size;
+}
+
 /* A cache that is off or has no usable folder still opens, and computes keys. */
 static inline struct disk_cache *disk_cache_create(const char *gpu_name, const char *driver_id, uint64_t driver_flags) {
+    const uint8_t pointer_size = sizeof(void *);
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
     struct disk_cache *cache;
-    shadercache_keyer_options identity;
     shadercache_options options;
-    char label[128];
+    char label[128], *end;
+    size_t gpu_size, id_size, size, i;
 
     if (!gpu_name || !driver_id) {
         return NULL;
     }
-    memset(&identity, 0, sizeof identity);
-    identity.flags = CACHE_KEY_SIZE == 20 ? SHADERCACHE_KEYER_SHA1 : 0;
-    identity.driver_flags = driver_flags;
-    identity.build.data = driver_id;
-    identity.build.size = strlen(driver_id) + 1;
-    identity.gpu = gpu_name;
+    gpu_size = strlen(gpu_name) + 1;
+    id_size = strlen(driver_id) + 1;
+    size = gpu_size + id_size + sizeof driver_flags + sizeof pointer_size;
+    cache = (struct disk_cache *)malloc(sizeof *cache + size);
+    if (!cache) {
+        return NULL;
+    }
+    cache->identity.data = cache + 1;
+    cache->identity.size = size;
+    end = shadercache_disk_append((char *)(cache + 1), gpu_name, gpu_size, SIZE_MAX);
+    end = shadercache_disk_append(end, driver_id, id_size, SIZE_MAX);
+    end = shadercache_disk_append(end, &driver_flags, sizeof driver_flags, SIZE_MAX);
+    shadercache_disk_append(end, &pointer_size, sizeof pointer_size, SIZE_MAX);
 
-    (void)snprintf(label, sizeof label, "%.100s %.12s", gpu_name, driver_id);
+    /* FNV-1a. A first call into BLAKE3 would take as long as opening the store. */
+    for (i = 0; i < size; i++) {
+        hash = (hash ^ ((const uint8_t *)cache->identity.data)[i]) * UINT64_C(0x100000001b3);
+    }
+    memcpy(cache->driver, &hash, sizeof cache->driver);
+
+    end = shadercache_disk_append(label, gpu_name, gpu_size - 1, 100);
+    *end++ = ' ';
+    *shadercache_disk_append(end, driver_id, id_size - 1, 12) = 0;
     memset(&options, 0, sizeof options);
     options.flags = SHADERCACHE_OPEN_DISK_CACHE;
     options.driver = label;
-
-    cache = (struct disk_cache *)calloc(1, sizeof *cache);
-    if (cache && (shadercache_keyer_new(&identity, sizeof identity, &cache->keyer) != SHADERCACHE_OK ||
-                  shadercache_keyer_hash(cache->keyer, NULL, 0, &cache->driver) != SHADERCACHE_OK ||
-                  shadercache_open(&options, sizeof options, &cache->store) != SHADERCACHE_OK)) {
-        disk_cache_destroy(cache);
+    if (shadercache_open(&options, sizeof options, &cache->store) != SHADERCACHE_OK) {
+        free(cache);
         return NULL;
     }
     return cache;
@@ -106,12 +123,15 @@ static inline void disk_cache_wait_for_idle(struct disk_cache *cache) {
 
 /* With a null cache or null data, the key is all zeros. */
 static inline void disk_cache_compute_key(struct disk_cache *cache, const void *data, size_t size, uint8_t *key) {
-    shadercache_span field;
     shadercache_key hash;
-    field.data = data;
-    field.size = size;
     memset(&hash, 0, sizeof hash);
-    shadercache_keyer_hash(cache ? cache->keyer : NULL, &field, 1, &hash);
+    if (cache) {
+        shadercache_span fields[2];
+        fields[0] = cache->identity;
+        fields[1].data = data;
+        fields[1].size = size;
+        shadercache_hash(CACHE_KEY_SIZE == 20 ? SHADERCACHE_KEYER_SHA1 : 0, fields, 2, &hash);
+    }
     if (key) {
         memcpy(key, hash.bytes, CACHE_KEY_SIZE);
     }

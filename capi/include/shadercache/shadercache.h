@@ -632,6 +632,14 @@ shadercache_result shadercache_keyer_hash(const struct shadercache_keyer *keyer,
                                           struct shadercache_key *key);
 
 /**
+ * As shadercache_keyer_hash, but tied to no driver. `flags` are SHADERCACHE_KEYER_ flags.
+ */
+shadercache_result shadercache_hash(uint64_t flags,
+                                    const struct shadercache_span *fields,
+                                    size_t count,
+                                    struct shadercache_key *key);
+
+/**
  * Gives a value back, and zeroes it. Releasing a zeroed value does nothing.
  */
 void shadercache_value_release(struct shadercache_value *value);
