@@ -2,7 +2,7 @@
 //! outside the time that is counted.
 
 use crate::lab::disk_bytes;
-use crate::subjects::{Cache, Libraries, Library, Subject, heap_bytes};
+use crate::subjects::{Cache, Libraries, Library, Opener, Subject, heap_bytes};
 use crate::workload::{Workload, key};
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
@@ -55,6 +55,8 @@ pub fn serve(order: &str) -> anyhow::Result<()> {
     let order: Order = serde_json::from_str(order)?;
     let workload = Workload::load(&order.workload, order.max_value_len)?;
     let probe = Probe { library: order.subject.load(&order.libraries)?, workload, order };
+    // The first reading of the clock takes a page fault.
+    timed(|| ());
     let figures = probe.run().with_context(|| probe.order.subject.name())?;
     println!("{}", serde_json::to_string(&figures)?);
     Ok(())
@@ -105,7 +107,11 @@ impl Reader<'_> {
 
 impl Probe {
     fn open(&self, app: u64) -> anyhow::Result<Box<dyn Cache + '_>> {
-        self.library.open(&self.order.folder, &format!("app-{app}"), self.order.cap_mib)
+        self.opener(app)()
+    }
+
+    fn opener(&self, app: u64) -> Opener<'_> {
+        self.library.configure(&self.order.folder, &format!("app-{app}"), self.order.cap_mib)
     }
 
     fn reader<'a>(&'a self, cache: &'a dyn Cache) -> Reader<'a> {
@@ -139,7 +145,7 @@ impl Probe {
     }
 
     fn start(&self, entries: Range<u64>) -> anyhow::Result<Vec<f64>> {
-        let (cache, opening) = timed(|| self.open(entries.start / APP));
+        let (cache, opening) = timed(self.opener(entries.start / APP));
         let cache = cache?;
         let (getting, lost) = self.reader(&*cache).get_all(entries)?;
         Ok(vec![opening + getting, timed(|| drop(cache)).1, lost])

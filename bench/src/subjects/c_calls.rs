@@ -1,7 +1,7 @@
 //! The `disk_cache_*` calls: Mesa's own code, or ours through `disk_cache.h`.
 #![allow(unsafe_code)]
 
-use super::{Cache, Libraries, Library};
+use super::{Cache, Libraries, Library, Opener};
 use crate::workload::Key;
 use anyhow::{Context, ensure};
 use object::{Object, ObjectSymbol};
@@ -58,7 +58,8 @@ pub fn build_shim(output: &Path) -> anyhow::Result<()> {
     let library = program.with_file_name("libshadercache.a");
     ensure!(library.exists(), "{} is missing; run cargo build --release --workspace", library.display());
     let mut cc = Command::new("cc");
-    cc.args(["-O2", "-shared", "-fPIC", "-Wl,--gc-sections,--exclude-libs,ALL", "-o"])
+    // Symbols are bound on loading, as libgallium's are.
+    cc.args(["-O2", "-shared", "-fPIC", "-Wl,--gc-sections,--exclude-libs,ALL,-z,now", "-o"])
         .arg(output)
         .arg(sources.join("src/subjects/shim.c"));
     ensure!(
@@ -102,16 +103,18 @@ impl Calls {
 }
 
 impl Library for Calls {
-    fn open(&self, folder: &Path, app: &str, cap_mib: u64) -> anyhow::Result<Box<dyn Cache + '_>> {
+    fn configure(&self, folder: &Path, app: &str, cap_mib: u64) -> Opener<'_> {
         for (name, value) in
             self.variables.iter().zip([folder.as_os_str(), format!("{cap_mib}M").as_ref(), app.as_ref()])
         {
             set_variable(name, value);
         }
-        // SAFETY: both strings end in NUL.
-        let handle = unsafe { (self.table.create)(c"gpu".as_ptr(), c"benchmark".as_ptr(), 0) };
-        ensure!(!handle.is_null(), "disk_cache_create failed");
-        Ok(Box::new(Opened { table: &self.table, handle }))
+        Box::new(|| {
+            // SAFETY: both strings end in NUL.
+            let handle = unsafe { (self.table.create)(c"gpu".as_ptr(), c"benchmark".as_ptr(), 0) };
+            ensure!(!handle.is_null(), "disk_cache_create failed");
+            Ok(Box::new(Opened { table: &self.table, handle }))
+        })
     }
 }
 

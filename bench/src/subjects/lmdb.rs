@@ -1,7 +1,7 @@
 //! LMDB without sync, with a transaction for each call. It checks nothing and has no cap.
 #![allow(unsafe_code)]
 
-use super::{Cache, Library};
+use super::{Cache, Library, Opener};
 use crate::workload::Key;
 use anyhow::Context;
 use heed::types::Bytes;
@@ -11,14 +11,21 @@ use std::path::Path;
 pub struct Lmdb;
 
 impl Library for Lmdb {
-    fn open(&self, folder: &Path, _app: &str, _cap_mib: u64) -> anyhow::Result<Box<dyn Cache>> {
+    fn configure(&self, folder: &Path, _app: &str, _cap_mib: u64) -> Opener<'_> {
+        let folder = folder.to_owned();
+        Box::new(move || Ok(Box::new(Opened::new(&folder)?)))
+    }
+}
+
+impl Opened {
+    fn new(folder: &Path) -> anyhow::Result<Opened> {
         let mut options = EnvOpenOptions::new();
         // SAFETY: nothing but LMDB touches the folder, and a crash would only spoil the run.
         let env = unsafe { options.map_size(16 << 30).flags(EnvFlags::NO_SYNC).open(folder)? };
         let transaction = env.read_txn()?;
         let database = env.open_database(&transaction, None)?.context("LMDB has no main database")?;
         transaction.commit()?;
-        Ok(Box::new(Opened { env, database }))
+        Ok(Opened { env, database })
     }
 }
 

@@ -30,8 +30,11 @@ pub struct Libraries {
 
 /// A loaded library, which has opened nothing yet.
 pub trait Library {
-    fn open(&self, folder: &Path, app: &str, cap_mib: u64) -> anyhow::Result<Box<dyn Cache + '_>>;
+    /// Sets what a user would have set before the program started.
+    fn configure(&self, folder: &Path, app: &str, cap_mib: u64) -> Opener<'_>;
 }
+
+pub type Opener<'a> = Box<dyn FnOnce() -> anyhow::Result<Box<dyn Cache + 'a>> + 'a>;
 
 /// Dropping it closes it.
 pub trait Cache: Sync {

@@ -1,6 +1,6 @@
 //! shadercache, from Rust, with its default settings.
 
-use super::{Cache, Library};
+use super::{Cache, Library, Opener};
 use crate::workload::Key;
 use shadercache_core::programs::{ByteCache, Poll};
 use shadercache_core::{Options, Space, Store};
@@ -9,10 +9,10 @@ use std::path::Path;
 pub struct Ours;
 
 impl Library for Ours {
-    fn open(&self, folder: &Path, app: &str, cap_mib: u64) -> anyhow::Result<Box<dyn Cache>> {
+    fn configure(&self, folder: &Path, app: &str, cap_mib: u64) -> Opener<'_> {
         let (dir, app) = (Some(folder.to_owned()), Some(app.to_owned()));
-        let store = Store::open(&Options { dir, app, initial_max_bytes: Some(cap_mib << 20), ..Options::default() });
-        Ok(Box::new(ByteCache::new(store.bucket(Space::Bytes, "benchmark"))))
+        let options = Options { dir, app, initial_max_bytes: Some(cap_mib << 20), ..Options::default() };
+        Box::new(move || Ok(Box::new(ByteCache::new(Store::open(&options).bucket(Space::Bytes, "benchmark")))))
     }
 }
 
