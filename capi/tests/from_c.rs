@@ -64,7 +64,7 @@ impl Host {
     /// Returns what it prints. It must succeed, lose no memory, and write nothing to stderr.
     fn run_checked(&self, program: &Path) -> String {
         let mut command = self.command(program);
-        if needs("Valgrind", *HAS_VALGRIND) {
+        if shadercache_tests::have(*HAS_VALGRIND, "Valgrind") {
             command = self.command("valgrind".as_ref());
             command.args(["--quiet", "--error-exitcode=9", "--leak-check=full"]);
             if program.ends_with("egl") {

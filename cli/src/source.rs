@@ -9,7 +9,7 @@ use shadercache_core::{Pack, Selector};
 use shadercache_mesa_formats::{Cache, Error};
 
 pub enum Source {
-    Pack(Pack),
+    Pack(Box<Pack>),
     Mesa(Cache),
 }
 
@@ -21,7 +21,7 @@ impl Source {
                 anyhow::bail!("{} holds no Mesa cache (for a shadercache store, use --dir)", path.display())
             }
             Err(Error::NotACache(_)) => Pack::open(path)
-                .map(Self::Pack)
+                .map(|pack| Self::Pack(pack.into()))
                 .with_context(|| format!("{} is neither a Mesa cache nor a readable pack", path.display())),
             Err(error) => Err(error.into()),
         }

@@ -2,7 +2,9 @@
 
 use std::io::{self, Read, Write};
 
-use crate::file::{Fields, check_crc};
+use shadercache_blob::Reader;
+
+use crate::file::check_crc;
 use crate::{Fault, KEY_WIDTHS};
 
 /// The largest entry that is read, stored or decompressed. A larger one counts as damaged.
@@ -56,22 +58,22 @@ impl<'a> Entry<'a> {
     /// Reads one item from memory, such as a file of the multi-file format. `key_width` is that of
     /// the Mesa that wrote it: 20 or 32.
     pub fn parse(key: &'a [u8], key_width: usize, item: &'a [u8]) -> Result<Self, Fault> {
-        let mut fields = Fields(item);
-        if fields.array()? != [ITEM_VERSION] || !KEY_WIDTHS.contains(&key_width) {
+        let mut fields = Reader::new(item);
+        if fields.u8()? != ITEM_VERSION || !KEY_WIDTHS.contains(&key_width) {
             return Err(Fault::Header);
         }
         let (id, gpu) = (name(&mut fields)?, name(&mut fields)?);
-        let [pointer_bytes] = fields.array()?;
+        let pointer_bytes = fields.u8()?;
         let driver = DriverBuild { gpu, id, pointer_bytes, flags: fields.u64()? };
-        let identity_bytes = item.len() - fields.0.len();
-        fields.bytes(identity_bytes.next_multiple_of(4) - identity_bytes)?;
+        let identity_bytes = fields.position();
+        fields.raw(identity_bytes.next_multiple_of(4) - identity_bytes)?;
         let shaders = match fields.u32()? {
             DRIVER_DATA => 0,
             GLSL_PROGRAM => fields.u32()? as usize,
             _ => return Err(Fault::Header),
         };
-        let shader_keys = fields.bytes(shaders.saturating_mul(key_width))?;
-        let (crc, size, compressed) = (fields.u32()?, fields.u32()?, fields.0);
+        let shader_keys = fields.raw(shaders.saturating_mul(key_width))?;
+        let (crc, size, compressed) = (fields.u32()?, fields.u32()?, fields.rest());
         check_crc(compressed, crc)?;
         // The size lies outside the CRC, but a zstd frame repeats it inside.
         if matches!(zstd::zstd_safe::get_frame_content_size(compressed), Ok(Some(own)) if own != u64::from(size)) {
@@ -120,7 +122,7 @@ impl<'a> Entry<'a> {
     }
 }
 
-fn name(fields: &mut Fields<'_>) -> Result<String, Fault> {
-    let len = fields.0.iter().take(MAX_NAME_BYTES).position(|&byte| byte == 0).ok_or(Fault::Header)?;
-    Ok(String::from_utf8_lossy(&fields.bytes(len + 1)?[..len]).into_owned())
+fn name(fields: &mut Reader<'_>) -> Result<String, Fault> {
+    let len = fields.rest().iter().take(MAX_NAME_BYTES).position(|&byte| byte == 0).ok_or(Fault::Header)?;
+    Ok(String::from_utf8_lossy(&fields.raw(len + 1)?[..len]).into_owned())
 }

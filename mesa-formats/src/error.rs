@@ -54,6 +54,13 @@ impl From<io::Error> for Fault {
     }
 }
 
+/// Mesa's fields have fixed widths, so running out of bytes is all that can go wrong.
+impl From<shadercache_blob::Error> for Fault {
+    fn from(_: shadercache_blob::Error) -> Self {
+        Self::CutOff
+    }
+}
+
 /// A fault and its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Damage {

@@ -41,28 +41,6 @@ impl ReadOnlyFile {
     }
 }
 
-/// Takes fields from the front of a record.
-#[derive(Clone, Copy)]
-pub struct Fields<'a>(pub &'a [u8]);
-
-impl<'a> Fields<'a> {
-    pub fn bytes(&mut self, len: usize) -> Result<&'a [u8], Fault> {
-        self.0.split_off(..len).ok_or(Fault::CutOff)
-    }
-
-    pub fn array<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
-        self.bytes(N)?.try_into().map_err(|_| Fault::CutOff)
-    }
-
-    pub fn u32(&mut self) -> Result<u32, Fault> {
-        self.array().map(u32::from_le_bytes)
-    }
-
-    pub fn u64(&mut self) -> Result<u64, Fault> {
-        self.array().map(u64::from_le_bytes)
-    }
-}
-
 /// Checks Mesa's CRC, which is CRC-32 without the final inversion.
 pub fn check_crc(bytes: &[u8], expected: u32) -> Result<(), Fault> {
     if !crc32fast::hash(bytes) == expected { Ok(()) } else { Err(Fault::Checksum) }

@@ -4,9 +4,11 @@
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use shadercache_blob::Reader;
+
 use crate::cache::Sink;
 use crate::error::Place;
-use crate::file::{Fields, ReadOnlyFile, check_crc};
+use crate::file::{ReadOnlyFile, check_crc};
 use crate::{Entry, Fault, KEY_WIDTHS};
 
 pub trait Layout {
@@ -17,7 +19,7 @@ pub trait Layout {
     fn index_path(data: &Path) -> PathBuf;
     fn check_headers(data: &[u8], index: &[u8]) -> Result<(), Fault>;
     /// Follows an index record to an item, without reading the item.
-    fn locate(record: Fields<'_>, data: &ReadOnlyFile, buffer: &mut Vec<u8>) -> Result<Located, Fault>;
+    fn locate(record: Reader<'_>, data: &ReadOnlyFile, buffer: &mut Vec<u8>) -> Result<Located, Fault>;
 }
 
 pub struct Located {
@@ -49,7 +51,7 @@ pub fn read<L: Layout>(path: &Path, sink: &mut Sink<'_>, progress: &mut dyn FnMu
     for number in 0..count {
         let place = Place { path, record: Some(number) };
         let located = records.read_exact(&mut record).map_err(Fault::from);
-        match located.and_then(|()| L::locate(Fields(&record), &data, &mut buffer)) {
+        match located.and_then(|()| L::locate(Reader::new(&record), &data, &mut buffer)) {
             Ok(located) => sink(place, read_item(&located, &data, &mut unclaimed_bytes, &mut buffer)),
             Err(fault) => sink(place, Err(fault)),
         }

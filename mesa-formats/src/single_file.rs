@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use shadercache_blob::Reader;
+
 use crate::Fault;
-use crate::file::{Fields, ReadOnlyFile};
+use crate::file::ReadOnlyFile;
 use crate::indexed::{Layout, Located};
 
 const MAGIC: &[u8] = b"\x81FOSSILIZEDB\0\0\0";
@@ -28,11 +30,11 @@ impl Layout for SingleFile {
         if is_known(data) && is_known(index) { Ok(()) } else { Err(Fault::Header) }
     }
 
-    fn locate(mut record: Fields<'_>, data: &ReadOnlyFile, buffer: &mut Vec<u8>) -> Result<Located, Fault> {
+    fn locate(mut record: Reader<'_>, data: &ReadOnlyFile, buffer: &mut Vec<u8>) -> Result<Located, Fault> {
         let pointer = EntryHeader::take(&mut record).map_err(|_| Fault::Index)?;
         // The index points past the name.
         let start = record.u64()?.checked_sub(NAME_BYTES).ok_or(Fault::Index)?;
-        let header = EntryHeader::take(&mut Fields(data.read(start, ENTRY_HEADER_BYTES, buffer)?))?;
+        let header = EntryHeader::take(&mut Reader::new(data.read(start, ENTRY_HEADER_BYTES, buffer)?))?;
         if pointer.len != 8 || pointer.key != header.key {
             return Err(Fault::Index);
         }
@@ -53,8 +55,8 @@ struct EntryHeader {
 }
 
 impl EntryHeader {
-    fn take(fields: &mut Fields<'_>) -> Result<Self, Fault> {
-        let key = hex::decode(fields.bytes(NAME_BYTES as usize)?).map_err(|_| Fault::Header)?;
+    fn take(fields: &mut Reader<'_>) -> Result<Self, Fault> {
+        let key = hex::decode(fields.raw(NAME_BYTES as usize)?).map_err(|_| Fault::Header)?;
         let (len, format, crc, full_len) = (fields.u32()?, fields.u32()?, fields.u32()?, fields.u32()?);
         if format == UNCOMPRESSED && len == full_len { Ok(Self { key, len, crc }) } else { Err(Fault::Header) }
     }

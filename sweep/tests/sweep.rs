@@ -56,8 +56,7 @@ fn sweep(target: &str, programs: &[&str]) -> Option<(i32, String)> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_shadercache-sweep"));
     let output = command.args(["--target", target, "-j1"]).arg(folder.path()).output().unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
-    if errors.contains("Install EGL") && std::env::var_os("CI").is_none() {
-        eprintln!("skipped: {errors}");
+    if !shadercache_tests::have(!errors.contains("Install EGL"), "a GL driver") {
         return None;
     }
     let report = String::from_utf8_lossy(&output.stdout) + errors;

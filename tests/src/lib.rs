@@ -1,4 +1,4 @@
-//! What the store's tests share with the processes that they start.
+//! What tests share with each other, and with the processes that they start.
 
 use shadercache_core::{Bucket, Options, Space, Store};
 use std::os::unix::fs::MetadataExt;
@@ -6,6 +6,20 @@ use std::path::Path;
 
 /// A mebibyte.
 pub const MIB: u64 = 1 << 20;
+
+/// Passes `available` on. A test that lacks something says so, and fails under `CI=true`.
+pub fn have(available: bool, what: &str) -> bool {
+    if !available {
+        skip(what);
+    }
+    available
+}
+
+/// As [`have`], where `what` is known to be missing.
+pub fn skip(what: &str) {
+    assert!(std::env::var_os("CI").is_none_or(|ci| ci != "true"), "this test needs {what}");
+    eprintln!("skipped: this test needs {what}");
+}
 
 /// Options that take nothing from the environment but the cap.
 pub fn options(dir: &Path, app: &str, cap: u64) -> Options {

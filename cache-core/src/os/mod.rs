@@ -4,11 +4,13 @@ mod file;
 mod folder;
 #[cfg(test)]
 pub(crate) mod journal;
+mod loaded;
 mod map;
 mod process;
 
 pub(crate) use file::{File, Lock, LockFile};
 pub(crate) use folder::{Folder, Listed};
+pub use loaded::code_identity;
 pub(crate) use map::Map;
 pub(crate) use process::{PerProcess, Thread, coarse_millis, is_set_id};
 

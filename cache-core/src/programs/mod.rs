@@ -13,19 +13,23 @@ mod cache;
 mod compiler;
 mod deferred;
 mod flights;
-mod identity;
 mod outcome;
 mod pipelines;
 mod recipes;
 
+pub use crate::os::code_identity;
 pub use bytes::{ByteCache, Bytes};
 pub use cache::{Cached, ProgramCache};
 pub use compiler::{CompileError, Compiler};
 pub use deferred::{Shader, ShaderCompiler, Status};
-pub use identity::code_identity;
 pub use outcome::{Outcome, Poll};
 pub use pipelines::PipelineCache;
 pub use recipes::Recipes;
+
+/// A key that no other application has.
+fn key_in_app(store: &crate::Store, name: &[u8]) -> [u8; 32] {
+    blake3::keyed_hash(blake3::hash(store.settings().app.value.as_bytes()).as_bytes(), name).into()
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/programs.md")]

@@ -17,8 +17,7 @@ impl PipelineCache {
     /// for people.
     pub fn new(store: &Store, label: &str, device: &[u8]) -> Self {
         // Without the application in the key, two games on one GPU would overwrite each other.
-        let app = blake3::hash(store.settings().app.value.as_bytes());
-        Self { bucket: store.bucket(Space::Pipelines, label), key: blake3::keyed_hash(app.as_bytes(), device).into() }
+        Self { bucket: store.bucket(Space::Pipelines, label), key: super::key_in_app(store, device) }
     }
 
     /// The blob that was last saved.

@@ -40,7 +40,6 @@ impl Recipes {
 
     /// Includes the application, so that one cannot remove an equal recipe of another.
     fn key(&self, recipe: &[u8]) -> [u8; 32] {
-        let app = blake3::hash(self.bucket.store().settings().app.value.as_bytes());
-        blake3::keyed_hash(app.as_bytes(), recipe).into()
+        super::key_in_app(self.bucket.store(), recipe)
     }
 }

@@ -41,12 +41,3 @@ pub fn succeed(command: &mut Command) -> Output {
 pub fn text(bytes: &[u8]) -> &str {
     str::from_utf8(bytes).unwrap()
 }
-
-/// Passes `present` on. What is missing fails a test in CI, and elsewhere is only mentioned.
-pub fn needs(what: &str, present: bool) -> bool {
-    if !present {
-        assert!(env::var_os("CI").is_none_or(|ci| ci != "true"), "this test needs {what}");
-        eprintln!("not tested, for want of {what}");
-    }
-    present
-}

@@ -1,12 +1,12 @@
 //! The `driver` target, on the system's GL driver.
 
-use crate::project::{Project, VERTEX, named, skip};
+use crate::project::{Project, VERTEX, named};
 
 /// A project, if there is a driver to compile it.
 fn with_driver() -> Option<Project> {
     let project = Project::new();
     let run = project.write("probe.vert", VERTEX).compile("driver probe.vert");
-    (run.code == 0 || skip(&format!("a GL driver ({})", run.stderr))).then_some(project)
+    shadercache_tests::have(run.code == 0, &format!("a GL driver ({})", run.stderr)).then_some(project)
 }
 
 #[test]

@@ -150,13 +150,5 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 pub fn has_tool(name: &str) -> bool {
-    let found = Command::new(name).arg("--version").output().is_ok();
-    found || skip(name)
-}
-
-/// Notes that a check cannot run here, which CI does not allow. Always false.
-pub fn skip(missing: &str) -> bool {
-    assert!(env::var("CI").as_deref() != Ok("true"), "CI needs {missing}");
-    eprintln!("skipped: {missing} is missing");
-    false
+    shadercache_tests::have(Command::new(name).arg("--version").output().is_ok(), name)
 }

@@ -139,9 +139,3 @@ pub fn du(folder: &Path) -> u64 {
     let output = Command::new("du").arg("-sB1").arg(folder).output().unwrap();
     String::from_utf8(output.stdout).unwrap().split('\t').next().unwrap().parse().unwrap()
 }
-
-/// For a test that cannot run here. That is a failure in CI.
-pub fn skip(why: &str) {
-    assert!(std::env::var("CI").as_deref() != Ok("true"), "{why}");
-    eprintln!("skipped: {why}");
-}

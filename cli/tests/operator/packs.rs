@@ -59,3 +59,17 @@ fn export_replaces_a_pack_and_nothing_else() {
     assert_has(&machine.run(&["export", "sky.vert"], 1).stderr, &["is not a pack"]);
     assert_eq!(fs::read(machine.path("sky.vert")).unwrap(), b"void main() {}");
 }
+
+/// The warning read a count that no handle kept, so it never came.
+#[test]
+fn an_import_that_evicts_says_so() {
+    let (machine, small) = (Machine::new(), Machine::new());
+    machine.fill("racer", OLD_DRIVER, 0..200);
+    let pack = machine.path("racer.pack");
+    machine.run(&["export", pack.to_str().unwrap()], 0);
+    small.run(&["limit", "256K"], 0);
+    let run = small.run(&["import", pack.to_str().unwrap()], 0);
+    assert_has(&run.stderr, &["making room evicted"]);
+    let store = small.json(&["inspect"]);
+    assert_eq!(store["entries"].as_u64().unwrap() + store["evictions"].as_u64().unwrap(), 200);
+}

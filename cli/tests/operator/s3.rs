@@ -11,7 +11,9 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::machine::{Machine, OLD_DRIVER, assert_has, skip, snapshot};
+use shadercache_tests::skip;
+
+use crate::machine::{Machine, OLD_DRIVER, assert_has, snapshot};
 use crate::share;
 
 const KEY_ID: &str = "AKIDFORTESTS";
@@ -105,7 +107,7 @@ impl Drop for SeaweedFs {
 
 #[test]
 fn shares_through_a_real_server() {
-    let Some(server) = SeaweedFs::start() else { return skip("SeaweedFS's `weed` is not on PATH") };
+    let Some(server) = SeaweedFs::start() else { return skip("SeaweedFS's `weed` on PATH") };
     let env = env(server.address());
     share::check_only_what_is_missing_travels("s3://shaders/team/a", &env);
     share::check_many_push_at_once("s3://shaders/team/b/", &env);

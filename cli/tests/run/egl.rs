@@ -22,7 +22,7 @@ struct Game {
 impl Game {
     fn new(flags: &[&str]) -> Option<Self> {
         let mesa = env::var_os("MESA26");
-        needs("Mesa 26, in the folder that MESA26 names", mesa.is_some());
+        shadercache_tests::have(mesa.is_some(), "Mesa 26, in the folder that MESA26 names");
         let game = Self { home: tempfile::tempdir().unwrap(), mesa: mesa?.into() };
         game.compile("draw.c", "game", flags);
         Some(game)

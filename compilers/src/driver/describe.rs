@@ -5,8 +5,8 @@ use shadercache_metadata::{ApiState, Dialect, Fact, LinkedStage, Program, Stage,
 
 use super::gl::ProgramObject;
 use super::glsl::Unit;
-use super::version::Version;
 use super::{annotate, reflect};
+use crate::source::Version;
 
 /// Never fails: what neither the driver nor the source tells is marked unknown.
 pub fn describe(
@@ -17,8 +17,9 @@ pub fn describe(
 ) -> Program {
     let features = &object.gl.features;
     let stages: StageSet = texts.iter().map(|(stage, _)| *stage).collect();
-    let version = texts.iter().map(|(_, text)| Version::of(text, features.es)).max_by_key(|version| version.number);
-    let dialect = if version.is_some_and(|version| version.es) { Dialect::Es } else { Dialect::Desktop };
+    let versions = texts.iter().map(|(_, text)| Version::of(text).unwrap_or(Version::oldest(features.es)));
+    let version = versions.max_by_key(|version| version.number);
+    let dialect = if version.is_some_and(Version::is_es) { Dialect::Es } else { Dialect::Desktop };
     let glsl_version = version.map(|version| version.number.into()).into();
 
     let described = reflect::reflect(object, stages).and_then(|mut reflection| {

@@ -195,8 +195,7 @@ mod tests {
             |all: Vec<Platform>| all.into_iter().filter(|&(platform, _)| platform == PLATFORM_DEVICE).collect();
         match Egl::open(devices) {
             Ok(egl) => assert!(Context::on(Box::leak(Box::new(egl)), Profile::Core).unwrap().is_current()),
-            Err(why) if std::env::var_os("CI").is_some() => panic!("{why}"),
-            Err(why) => eprintln!("skipped: {why}"),
+            Err(why) => shadercache_tests::skip(&format!("a GL driver ({why})")),
         }
     }
 }

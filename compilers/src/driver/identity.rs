@@ -6,11 +6,11 @@ use std::ffi::CStr;
 use shadercache_core::programs::code_identity;
 use shadercache_metadata::{CompilerSettings, DriverIdentity, HashKind, Key, KeyBuilder, Keyer};
 
-use super::enums as gl;
 use super::gl::Gl;
+use super::{drirc, enums as gl};
 use crate::source::Input;
 
-/// A hash of the driver's build, the GPU, the kind of context and its extensions.
+/// A hash of the driver's build, the GPU, the kind of context, its extensions and its options.
 pub fn of(gl: &Gl) -> Key {
     let strings = [gl::VENDOR, gl::RENDERER, gl::VERSION, gl::SHADING_LANGUAGE_VERSION].map(|name| gl.string(name));
     // Two builds can give the same strings. But some of those are constants inside the driver's own
@@ -20,26 +20,22 @@ pub fn of(gl: &Gl) -> Key {
     if builds.is_empty() {
         builds.extend(code_identity(gl.entry_point()));
     }
-    let options: BTreeSet<_> =
-        std::env::vars_os().filter(|(name, _)| is_compiler_option(&name.to_string_lossy())).collect();
 
-    KeyBuilder::new(HashKind::Blake3, concat!("GL driver, described by shadercache ", env!("CARGO_PKG_VERSION")))
-        .list(strings.iter(), |key, text| key.optional(text.map(CStr::to_bytes)))
+    let mut key =
+        KeyBuilder::new(HashKind::Blake3, concat!("GL driver, described by shadercache ", env!("CARGO_PKG_VERSION")));
+    key.list(strings.iter(), |key, text| key.optional(text.map(CStr::to_bytes)))
         .list(builds.iter(), KeyBuilder::bytes)
-        .list(gl.features.extensions.iter(), KeyBuilder::bytes)
-        .list(options.iter(), |key, (name, value)| key.bytes(name.as_encoded_bytes()).bytes(value.as_encoded_bytes()))
-        .finish()
+        .list(gl.features.extensions.iter(), KeyBuilder::bytes);
+    if gl.string(gl::VERSION).is_some_and(|version| version.to_string_lossy().contains("Mesa")) {
+        drirc::add_to(&mut key);
+    }
+    key.finish()
 }
 
 /// The key of `input` on the driver with this identity.
 pub fn key(identity: &Key, input: &Input) -> Key {
     let driver = DriverIdentity { build: identity.to_vec(), ..DriverIdentity::default() };
     input.key(&Keyer::new(&driver, &CompilerSettings::default(), HashKind::Blake3))
-}
-
-/// Mesa takes its options, such as `force_glsl_version`, from variables of the same names.
-pub fn is_compiler_option(variable: &str) -> bool {
-    variable == "MESA_GLSL" || (variable.contains("glsl") && !variable.contains(char::is_uppercase))
 }
 
 /// Such as "llvmpipe (LLVM 15.0.6, 256 bits), Mesa 22.3.6": the same for each kind of context.

@@ -6,6 +6,7 @@
 mod annotate;
 mod compiler;
 mod describe;
+mod drirc;
 mod egl;
 mod enums;
 mod error;
@@ -14,11 +15,11 @@ mod functions;
 mod gl;
 mod glsl;
 mod identity;
+mod libraries;
 mod note;
 mod reflect;
 mod state;
 mod system;
-mod version;
 
 pub use compiler::GlCompiler;
 pub use egl::{Context, Profile};

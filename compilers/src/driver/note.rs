@@ -6,12 +6,12 @@
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use shadercache_core::{Space, Store};
 use shadercache_metadata::{HashKind, Key, KeyBuilder};
 
-use super::{Identity, NoDriver, SystemDriver, identity};
+use super::{Identity, NoDriver, SystemDriver, drirc, libraries};
 
 /// Variables with these prefixes can select or configure a driver.
 #[rustfmt::skip]
@@ -22,8 +22,8 @@ const VARIABLES: [&str; 25] = [
 
 /// A new GPU, driver or configuration shows in one of these, or in a file directly inside it.
 #[rustfmt::skip]
-const PLACES: [&str; 9] = [
-    "/dev/dri", "/etc/ld.so.cache", "/run/opengl-driver", "/etc/drirc", "/usr/share/drirc.d",
+const PLACES: [&str; 7] = [
+    "/dev/dri", "/etc/ld.so.cache", "/run/opengl-driver",
     "/etc/glvnd/egl_vendor.d", "/usr/share/glvnd/egl_vendor.d", "/etc/vulkan/icd.d", "/usr/share/vulkan/icd.d",
 ];
 
@@ -48,16 +48,14 @@ impl Identity {
 fn selecting_variables() -> BTreeSet<(String, String)> {
     let all = std::env::vars_os()
         .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()));
-    all.filter(|(name, _)| {
-        identity::is_compiler_option(name) || VARIABLES.iter().any(|prefix| name.starts_with(prefix))
-    })
-    .collect()
+    all.filter(|(name, _)| drirc::is_option(name) || VARIABLES.iter().any(|prefix| name.starts_with(prefix))).collect()
 }
 
 fn note_key() -> Option<Key> {
     let mut key =
         KeyBuilder::new(HashKind::Blake3, concat!("system driver, noted by shadercache ", env!("CARGO_PKG_VERSION")));
     key.number(usize::BITS).list(selecting_variables().iter(), |key, (name, value)| key.bytes(name).bytes(value));
+    key.list(drirc::own_names().iter(), KeyBuilder::bytes);
     // Containers that share a store can have different drivers at the same paths.
     Some(key.number(std::fs::metadata("/").ok()?.ino()).finish())
 }
@@ -89,27 +87,24 @@ fn read(note: &[u8]) -> Option<Identity> {
 
 /// The loaded libraries, their folders, and the places that decide which get loaded.
 fn watched_files() -> Option<BTreeSet<String>> {
-    let maps = std::fs::read_to_string("/proc/self/maps").ok()?;
     let mut files = BTreeSet::new();
-    for library in maps.lines().filter(|line| line.contains(" r-xp ")).filter_map(|line| Some(&line[line.find('/')?..]))
-    {
+    for library in &libraries::loaded()? {
         match library.strip_suffix(" (deleted)") {
             // It has been replaced since it was loaded.
             Some(path) if path.contains(".so") => return None,
             Some(_) => {}
-            None => files.extend([library, Path::new(library).parent()?.to_str()?].map(String::from)),
+            None => files.extend([library.as_str(), Path::new(library).parent()?.to_str()?].map(String::from)),
         }
     }
-    files.extend(PLACES.map(String::from));
-    for entry in PLACES.iter().filter_map(|place| std::fs::read_dir(place).ok()).flatten().flatten() {
-        files.insert(entry.path().to_str()?.into());
+    for place in PLACES.map(PathBuf::from).into_iter().chain(drirc::places()) {
+        for path in std::fs::read_dir(&place).into_iter().flatten().flatten().map(|entry| entry.path()).chain([place]) {
+            files.insert(path.to_str()?.into());
+        }
     }
     for (name, value) in selecting_variables() {
-        match &*name {
-            "HOME" => _ = files.insert(format!("{value}/.drirc")),
-            name if name.starts_with("XDG_") => {}
-            _ => files
-                .extend(value.split(':').filter(|path| path.contains('/') && !path.contains('\n')).map(String::from)),
+        // These folders change all the time.
+        if name != "HOME" && !name.starts_with("XDG_") {
+            files.extend(value.split(':').filter(|path| path.contains('/') && !path.contains('\n')).map(String::from));
         }
     }
     Some(files)

@@ -4,9 +4,8 @@
 use shadercache_core::programs::{CompileError, Compiler};
 use shadercache_metadata::{Dialect, Key, Program};
 
-use super::version::Version;
 use super::{Context, GlCompiler, NoDriver, Profile, identity};
-use crate::source::Input;
+use crate::source::{Input, Version};
 
 /// The environment for a process that does nothing but compile with a [`SystemDriver`].
 ///
@@ -118,14 +117,15 @@ impl Identity {
     /// The kind of context that `input` compiles on: ES for GLSL ES, and the core profile unless
     /// a `#version` or an extension in the text needs the other.
     pub fn profile(&self, input: &Input) -> Profile {
-        let versions = || input.versions().map(|rest| Version::parse(rest, false));
+        let versions = || input.versions().map(|rest| rest.and_then(Version::parse).unwrap_or(Version::oldest(false)));
         let has = |profile| self.contexts[profile as usize].is_some();
         let names_old_extension = |text: &str| {
             memchr::memmem::find_iter(text.as_bytes(), "GL_")
                 .any(|at| self.compatibility_only.iter().any(|name| text[at..].starts_with(name)))
         };
-        let is_old = || versions().any(|version| version.compatibility) || input.bodies().any(names_old_extension);
-        if versions().any(|version| version.es) && has(Profile::Es) {
+        let has_removed_features = |version: Version| version.compatibility || version.is_desktop_before(150);
+        let is_old = || versions().any(has_removed_features) || input.bodies().any(names_old_extension);
+        if versions().any(Version::is_es) && has(Profile::Es) {
             Profile::Es
         } else if has(Profile::Core) && !is_old() {
             Profile::Core

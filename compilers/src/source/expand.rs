@@ -11,6 +11,7 @@ use shadercache_metadata::Stage;
 use super::directives::{Directive, directives, skip_blank};
 use super::input::{Included, Input};
 use super::text::lines;
+use super::version::Version;
 
 /// How deep includes may nest.
 pub const MAX_INCLUDE_DEPTH: usize = 64;
@@ -163,8 +164,8 @@ impl Expansion<'_> {
         if let Some(version) = version {
             self.text += &format!("#version {}\n", version.trim_end());
         }
-        let old = ["110", "120", "130", "140", "150"];
-        self.line_bias = version.is_none_or(|v| old.iter().any(|old| v.starts_with(old))) as u32;
+        self.line_bias =
+            version.and_then(Version::parse).unwrap_or(Version::oldest(false)).is_desktop_before(330).into();
         if self.markers == Markers::Names {
             self.text += "#extension GL_GOOGLE_cpp_style_line_directive : enable\n";
         }

@@ -13,6 +13,7 @@ mod locate;
 mod reader;
 mod shader_test;
 mod text;
+mod version;
 
 pub use expand::{MAX_EXPANDED_BYTES, MAX_INCLUDE_DEPTH};
 pub use find::{FindError, Found, Grouping, find};
@@ -20,3 +21,5 @@ pub use input::Input;
 pub use reader::Reader;
 pub use shader_test::ShaderTest;
 pub use text::{MAX_SOURCE_BYTES, ReadError, read_text};
+#[cfg(any(feature = "driver", feature = "glslang"))]
+pub(crate) use version::Version;

@@ -26,8 +26,8 @@ impl Driver {
         let mesa26 = std::env::var_os("MESA26").map(PathBuf::from);
         match (self, mesa26) {
             (Self::System, _) if Path::new("/usr/share/glvnd/egl_vendor.d/50_mesa.json").exists() => {}
-            (Self::System, _) => return missing("Mesa is not installed (libegl1, libgl1-mesa-dri)"),
-            (_, None) => return missing("MESA26 is not set"),
+            (Self::System, _) => return missing("Mesa (libegl1, libgl1-mesa-dri)"),
+            (_, None) => return missing("Mesa 26, in the folder that MESA26 names"),
             (_, Some(root)) => {
                 child.env("__EGL_VENDOR_LIBRARY_FILENAMES", root.join("share/glvnd/egl_vendor.d/50_mesa.json"));
                 child.env("LD_LIBRARY_PATH", root.join("lib"));
@@ -41,9 +41,8 @@ impl Driver {
     }
 }
 
-fn missing<T>(why: &str) -> Option<T> {
-    assert!(std::env::var_os("CI").is_none(), "{why}");
-    eprintln!("skipped: {why}");
+fn missing<T>(what: &str) -> Option<T> {
+    shadercache_tests::skip(what);
     None
 }
 

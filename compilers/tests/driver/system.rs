@@ -70,6 +70,27 @@ fn an_option_that_changes_the_compiler_changes_the_key() {
     }
 }
 
+/// Mesa takes back a binary that it compiled under other options.
+#[test]
+fn an_edit_to_drirc_changes_the_key() {
+    if let Some(role) = role() {
+        let identity = Identity::of_system(&store()).unwrap();
+        let driver = SystemDriver::open().unwrap();
+        assert_eq!(&identity, driver.identity());
+        return assert_eq!(
+            precompile(&driver, &empty("#version 330")),
+            if role == "hit" { Outcome::Hit } else { FRESH }
+        );
+    }
+    let home = tempdir().unwrap();
+    for (role, value) in [("fresh", "false"), ("hit", "false"), ("fresh", "true")] {
+        let option = format!(r#"<option name="glsl_zero_init" value="{value}"/>"#);
+        let text = format!(r#"<driconf><device><application name="all">{option}</application></device></driconf>"#);
+        std::fs::write(home.path().join(".drirc"), text).unwrap();
+        Driver::System.child(role, home.path()).iter_mut().for_each(|child| run(child.env("HOME", home.path())));
+    }
+}
+
 #[test]
 fn the_identity_is_remembered_until_a_file_or_a_variable_changes() {
     if let Some(role) = role() {

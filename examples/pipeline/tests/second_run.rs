@@ -21,11 +21,7 @@ fn run_twice(shader: &str) -> Option<[(bool, String); 2]> {
         let output = example.output().unwrap();
         (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
     });
-    if runs[0].1.contains("no Vulkan driver") && std::env::var_os("CI").is_none() {
-        eprintln!("skipped: {}", runs[0].1);
-        return None;
-    }
-    Some(runs)
+    shadercache_tests::have(!runs[0].1.contains("no Vulkan driver"), "a Vulkan driver").then_some(runs)
 }
 
 const SQUARE: &str = include_str!("../square.comp");

@@ -151,6 +151,46 @@ fn a_game_larger_than_the_hot_tier_does_not_churn_it() {
 }
 
 #[test]
+fn a_store_whose_evicted_entries_come_back_gives_up_its_hot_tier() {
+    let dir = tempdir().unwrap();
+    let watcher = open(dir.path(), "watcher", CAP);
+    let entries = || watcher.store().summary().unwrap().entries;
+    launch(dir.path(), CAP, 0..4000);
+    let before = entries();
+    assert_eq!(launch(dir.path(), CAP, 0..50), 0);
+    launch(dir.path(), CAP, 4000..5000);
+    let hot_bytes: u64 = files(dir.path(), "hot").iter().map(|file| file.metadata().unwrap().len()).sum();
+    assert!(hot_bytes <= CAP / 64 && entries() * 100 >= before * 103, "{hot_bytes}; {before} to {}", entries());
+}
+
+#[test]
+fn what_was_compressed_loosely_is_compressed_again_by_compact_and_only_once() {
+    let dir = tempdir().unwrap();
+    let bucket = open(dir.path(), "game", 16 * MIB);
+    let stored_bytes = |bucket: &Bucket| {
+        let mut bytes = None;
+        let first = Selector { key_prefixes: vec![hex(&key(0))], ..Selector::default() };
+        let mut visit = |entry: &shadercache_core::Entry| {
+            bytes = entry.compressed.then_some(entry.stored_bytes);
+            ControlFlow::Break(())
+        };
+        bucket.store().for_each(&first, &mut visit).unwrap();
+        bytes.unwrap()
+    };
+    // Literals that only a thorough compression shrinks.
+    let mut random = fastrand::Rng::with_seed(1);
+    let digits: Vec<_> = std::iter::repeat_with(|| random.u8(..16)).take(8000).collect();
+    bucket.put(&key(0), &[&digits[..], &digits].concat()).unwrap();
+    launch(dir.path(), CAP, 1..800);
+    let loose = stored_bytes(&bucket);
+    compact(&bucket);
+    assert!(stored_bytes(&bucket) < loose * 3 / 4, "{loose} to {}", stored_bytes(&bucket));
+    let segments = files(dir.path(), "probation");
+    compact(&bucket);
+    assert_eq!((files(dir.path(), "probation"), damaged(&bucket)), (segments, 0));
+}
+
+#[test]
 fn recipes_are_evicted_last() {
     let dir = tempdir().unwrap();
     let recipes = open(dir.path(), "game", MIB).store().bucket(Space::Recipes, "");

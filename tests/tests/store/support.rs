@@ -64,15 +64,6 @@ impl Drop for Running {
     }
 }
 
-/// Whether a test can run. One that cannot says so, and fails in CI.
-pub fn have(available: bool, what: &str) -> bool {
-    if !available {
-        assert!(std::env::var_os("CI").is_none_or(|ci| ci != "true"), "this test needs {what}");
-        eprintln!("skipped: this test needs {what}");
-    }
-    available
-}
-
 /// The store's files whose names begin with `prefix`.
 pub fn files(dir: &Path, prefix: &str) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(dir.join("v1")).unwrap().flatten();

@@ -8,7 +8,7 @@ use glsl_lang_pp::processor::nodes::{Define, DefineObject};
 use glsl_lang_pp::processor::{ProcessorState, str::process};
 
 use crate::driver::features::Features;
-use crate::driver::version::Version;
+use crate::source::Version;
 
 /// Bounds the memory that macros can claim.
 const MAX_TOKENS: usize = 1 << 22;
@@ -21,10 +21,11 @@ pub fn preprocess(text: &str, features: &Features, abandoned: &AtomicBool) -> Op
     if may_recurse_deeply(text) {
         return None;
     }
-    let version = Version::of(text, features.es);
-    let precision = (version.es || version.number >= 130).then_some("GL_FRAGMENT_PRECISION_HIGH");
-    let macros = features.extensions.iter().map(String::as_str).chain(version.es.then_some("GL_ES")).chain(precision);
-    let has_profile = !version.es && version.number >= 150;
+    let version = Version::of(text).unwrap_or(Version::oldest(features.es));
+    let precision = (version.is_es() || version.number >= 130).then_some("GL_FRAGMENT_PRECISION_HIGH");
+    let macros =
+        features.extensions.iter().map(String::as_str).chain(version.is_es().then_some("GL_ES")).chain(precision);
+    let has_profile = !version.is_es() && version.number >= 150;
     // The driver's extensions stand in for the preprocessor's own list.
     let no_extensions = Registry::new();
     let state = ProcessorState::builder()
