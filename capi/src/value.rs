@@ -18,6 +18,10 @@ pub struct shadercache_value {
     pub owner: Option<Box<shadercache_owner>>,
 }
 
+/// A `u64` alone would not do: 32-bit x86 aligns it to four.
+#[repr(C, align(8))]
+struct Aligned(u8);
+
 /// What keeps a value alive.
 pub enum shadercache_owner {
     Hit(Hit),
@@ -35,7 +39,7 @@ impl From<shadercache_owner> for shadercache_value {
             shadercache_owner::Text(text) => &text[..text.len() - 1],
         };
         // An empty `Vec` has an address that is not aligned.
-        let data = if bytes.is_empty() { ptr::from_ref::<u64>(&0).cast() } else { bytes.as_ptr().cast() };
+        let data = if bytes.is_empty() { ptr::from_ref(&Aligned(0)).cast() } else { bytes.as_ptr().cast() };
         Self { data, size: bytes.len(), owner: Some(owner) }
     }
 }

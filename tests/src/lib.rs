@@ -61,7 +61,7 @@ pub fn compile(entry: u64, version: u64, len: usize) -> Vec<u8> {
 
 /// What [`compile`] gives at a length between 8 bytes and 8 KiB that suits the entry and version.
 pub fn value(entry: u64, version: u64) -> Vec<u8> {
-    compile(entry, version, fastrand::Rng::with_seed(!entry ^ version << 20).usize(8..8192))
+    compile(entry, version, fastrand::Rng::with_seed(!entry ^ version << 20).u64(8..8192) as usize)
 }
 
 /// The version of an entry that was put with [`value`], if it hits. Panics on any other bytes.

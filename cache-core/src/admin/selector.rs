@@ -66,10 +66,9 @@ impl<'a> Filter<'a> {
         prefixes.dedup_by(|longer, shorter| longer.starts_with(&**shorter));
         let allows = |byte: usize| {
             let digits = hex(&[byte as u8]);
-            prefixes.is_empty()
-                || prefixes.iter().any(|prefix| prefix.starts_with(&digits) || digits.starts_with(prefix))
+            prefixes.iter().any(|prefix| prefix.starts_with(&digits) || digits.starts_with(prefix))
         };
-        let first_bytes = std::array::from_fn(allows);
+        let first_bytes = if prefixes.is_empty() { [true; 256] } else { std::array::from_fn(allows) };
         Filter { selector, labels, now, first_bytes, by_labels: FxHashMap::default(), prefixes, cutoff: None }
     }
 

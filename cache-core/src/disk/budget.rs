@@ -27,6 +27,11 @@ impl Budget {
         (1 << (self.segment() / 8).ilog2()).min(MAX_CHUNK_BYTES)
     }
 
+    /// The most that is appended in one turn as the writer, where there are many records to write.
+    pub fn batch(self) -> u64 {
+        (self.segment() / 16).min(256 << 10)
+    }
+
     /// No put takes disk use past this.
     pub fn put_ceiling(self) -> u64 {
         self.cap - SLACK - self.chunk()

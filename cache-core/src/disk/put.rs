@@ -1,7 +1,7 @@
 //! Putting and removing one entry.
 
 use super::{Padding, SegmentId, Tier, Writer};
-use crate::format::record::{self, ALIGN, Trailer};
+use crate::format::record::{self, ALIGN, TRAILER_BYTES, Trailer};
 use crate::format::slot::{Slot, TaggedKey, Usage};
 use crate::format::table::Occupied;
 use crate::outcome::Trouble;
@@ -24,6 +24,16 @@ pub(crate) enum Put {
     Unchanged,
 }
 
+impl Item<'_> {
+    fn suffix(&self) -> Vec<u8> {
+        self.trailer.suffix(self.key.tag, self.key.key, self.value.len())
+    }
+
+    fn record_len(&self) -> u64 {
+        (self.value.len() + self.key.key.len() + TRAILER_BYTES) as u64
+    }
+}
+
 impl Writer<'_> {
     pub fn put(&mut self, item: &Item<'_>) -> Result<Put, Trouble> {
         let tag = item.key.tag;
@@ -34,34 +44,67 @@ impl Writer<'_> {
             return Ok(Put::Unchanged);
         }
 
-        let suffix = item.trailer.suffix(tag, item.key.key, item.value.len());
-        let len = (item.value.len() + suffix.len()) as u64;
-        if len > self.ledger.budget().largest_record() {
+        if item.record_len() > self.ledger.budget().largest_record() {
             return Err(Trouble::TooLarge);
         }
-        self.check_free_space(len)?;
+        self.check_free_space(item.record_len())?;
         let offset = match old.first() {
             Some(old) => old.offset,
             None => self.vacancy(tag)?,
         };
-        if !self.ledger.has_room(len + ALIGN) {
-            return Err(Trouble::NeedsRoom(len + ALIGN));
-        }
+        self.check_room(item.record_len() + ALIGN)?;
         let inherited = old.iter().find_map(|old| old.slot).map_or(Usage::default(), |slot| slot.usage);
-        let (driver, apps) =
-            self.with_labels(|labels| (labels.driver_id(item.driver), labels.with_apps(inherited.apps, item.apps)))?;
-        let usage = Usage { last_use: self.ledger.now(), earned: inherited.earned, apps };
+        let slot = self.unplaced_slot(item, inherited)?;
 
-        let place = self.append(Tier::Hot, [item.value, &suffix], Padding::Chunk)?;
+        let place = self.append(Tier::Hot, [item.value, &item.suffix()], Padding::Chunk)?;
         // A power cut can leave a key with a second slot, which must not outlive this put.
         old.iter().skip(1).try_for_each(|twin| self.write_slot(tag, twin.offset, None))?;
-        self.write_slot(tag, offset, Some(Slot { tag, place, len: len as u32, driver, usage }))?;
+        self.write_slot(tag, offset, Some(Slot { place, ..slot }))?;
 
         // Nothing else would soon free the space of a pipeline cache that is saved again and again.
         for replaced in old.iter().filter_map(|old| old.slot.as_ref()).map(SegmentId::of) {
             self.discard_if_large(replaced, place)?;
         }
         Ok(if old.is_empty() { Put::New } else { Put::Replaced })
+    }
+
+    /// Adds entries from the front of `items`, as many as suit one append. It stops at one that is
+    /// large, or that the index may have already. `added` is told of each, even if a later one fails.
+    pub fn add_some(&mut self, items: &[Item<'_>], mut added: impl FnMut(&Item<'_>)) -> Result<(), Trouble> {
+        let (mut records, mut starts) = (Vec::new(), Vec::new());
+        for item in items {
+            let start = (records.len() as u64).next_multiple_of(ALIGN);
+            if start + item.record_len() > self.ledger.budget().batch() || !self.matches(item.key.tag)?.is_empty() {
+                break;
+            }
+            records.resize(start as usize, 0);
+            records.extend_from_slice(item.value);
+            records.extend(item.suffix());
+            starts.push(start);
+        }
+        if records.is_empty() {
+            return Ok(());
+        }
+        self.check_free_space(records.len() as u64)?;
+        self.check_room(records.len() as u64 + ALIGN)?;
+        let first = self.append(Tier::Hot, [&records], Padding::Chunk)?;
+        for (item, start) in items.iter().zip(starts) {
+            // The list may have a key twice.
+            if !self.matches(item.key.tag)?.is_empty() {
+                break;
+            }
+            let (offset, slot) = (self.vacancy(item.key.tag)?, self.unplaced_slot(item, Usage::default())?);
+            self.write_slot(slot.tag, offset, Some(Slot { place: first + start, ..slot }))?;
+            added(item);
+        }
+        Ok(())
+    }
+
+    fn unplaced_slot(&mut self, item: &Item<'_>, inherited: Usage) -> Result<Slot, Trouble> {
+        let (driver, apps) =
+            self.with_labels(|labels| (labels.driver_id(item.driver), labels.with_apps(inherited.apps, item.apps)))?;
+        let usage = Usage { last_use: self.ledger.now(), earned: inherited.earned, apps };
+        Ok(Slot { tag: item.key.tag, place: 0, len: item.record_len() as u32, driver, usage })
     }
 
     /// Returns whether the key was there.

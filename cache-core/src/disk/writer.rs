@@ -176,6 +176,10 @@ impl Writer<'_> {
         Ok(files)
     }
 
+    pub(super) fn check_room(&self, bytes: u64) -> Result<(), Trouble> {
+        if self.ledger.has_room(bytes) { Ok(()) } else { Err(Trouble::NeedsRoom(bytes)) }
+    }
+
     /// Counts bytes before they are written, so that a crash errs towards too many.
     pub(super) fn charge(&mut self, bytes: u64) -> Result<(), Trouble> {
         self.ledger.used_bytes += bytes;

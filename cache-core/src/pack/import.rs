@@ -5,7 +5,6 @@ use crate::admin::{Filter, Progress};
 use crate::disk::{Access, Item};
 use crate::format::record::{self, Record, Trailer};
 use crate::format::slot::Slot;
-use crate::outcome::Trouble;
 use crate::session::Patience;
 use crate::{Entry, Error, Selector, Store};
 use std::ops::ControlFlow;
@@ -46,41 +45,66 @@ impl Store {
         keep: &mut dyn FnMut(&mut Entry) -> bool,
         progress: Progress<'_>,
     ) -> Result<Imported, Error> {
-        let mut imported = Imported::default();
+        let mut merge = Merge { store: self, pack, imported: Imported::default(), waiting: Vec::new(), bytes: 0 };
         let lost = pack.walk(selector, progress, |slot: &Slot, filter: &Filter<'_>| {
             match pack.entry(slot, filter)? {
-                None => imported.damaged += 1,
+                None => merge.imported.damaged += 1,
                 Some(mut entry) => {
                     if filter.accepts_key(&entry.key) && keep(&mut entry) {
-                        self.merge_entry(pack, &entry, &mut imported)?;
+                        merge.add(entry)?;
                     }
                 }
             }
             Ok(ControlFlow::Continue(()))
         })?;
-        imported.damaged += lost;
-        Ok(imported)
+        merge.store_waiting()?;
+        merge.imported.damaged += lost;
+        Ok(merge.imported)
     }
+}
 
-    fn merge_entry(&self, pack: &Pack, entry: &Entry, imported: &mut Imported) -> Result<(), Error> {
-        let (session, key, count) = (self.session(), entry.tagged_key(), u64::from(entry.is_counted()));
+struct Merge<'a> {
+    store: &'a Store,
+    pack: &'a Pack,
+    imported: Imported,
+    /// Checked values, which are quicker to store together.
+    waiting: Vec<(Entry, Vec<u8>)>,
+    bytes: usize,
+}
+
+impl Merge<'_> {
+    fn add(&mut self, entry: Entry) -> Result<(), Error> {
+        const BATCH_BYTES: usize = 128 << 10;
+        const BATCH_ENTRIES: usize = 256;
+        let (session, key) = (self.store.session(), entry.tagged_key());
         if session.disk()?.is_some_and(|disk| disk.get(key, Access::Copy).is_ok()) {
             session.write(Patience::Operator, |writer| writer.share(key, &entry.apps))?;
-            imported.present += count;
+            self.imported.present += u64::from(entry.is_counted());
             return Ok(());
         }
-        let record = Record::read(&pack.file, entry.slot.place, &entry.slot);
-        let Some(value) = record::if_intact(record.and_then(|record| pack.decode(record)))? else {
-            imported.damaged += 1;
+        let record = Record::read(&self.pack.file, entry.slot.place, &entry.slot);
+        let Some(value) = record::if_intact(record.and_then(|record| self.pack.decode(record)))? else {
+            self.imported.damaged += 1;
             return Ok(());
         };
-        let item =
-            Item { key, value: &value, trailer: Trailer::plain(&value, 0), driver: &entry.driver, apps: &entry.apps };
-        match session.put(&item, Patience::Operator) {
-            Ok(()) => imported.entries += count,
-            Err(Trouble::TooLarge) => imported.refused += count,
-            Err(trouble) => return Err(trouble.into()),
-        }
+        self.bytes += entry.key.len() + value.len();
+        self.waiting.push((entry, value));
+        if self.bytes >= BATCH_BYTES || self.waiting.len() == BATCH_ENTRIES { self.store_waiting() } else { Ok(()) }
+    }
+
+    fn store_waiting(&mut self) -> Result<(), Error> {
+        let waiting = std::mem::take(&mut self.waiting);
+        let items = Vec::from_iter(waiting.iter().map(|(entry, value)| Item {
+            key: entry.tagged_key(),
+            value,
+            trailer: Trailer::plain(value, 0),
+            driver: &entry.driver,
+            apps: &entry.apps,
+        }));
+        let refused = self.store.session().put_all(&items)?;
+        self.imported.entries += waiting.iter().filter(|(entry, _)| entry.is_counted()).count() as u64 - refused;
+        self.imported.refused += refused;
+        self.bytes = 0;
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use super::Session;
 use crate::counters::add;
 use crate::disk::{Disk, Item, Put, Writer};
-use crate::format::slot::TaggedKey;
+use crate::format::slot::{Tag, TaggedKey};
 use crate::outcome::Trouble;
 use crate::{Dropped, os};
 use std::sync::Arc;
@@ -48,19 +48,63 @@ impl Session {
     }
 
     pub(super) fn put_now(&self, item: &Item<'_>, patience: Patience) -> Result<Put, Trouble> {
-        let (put, pressed, has_ghosts) = self.write(patience, |writer| {
+        self.write_entries(patience, |writer| {
+            let put = writer.put(item)?;
+            self.note_put(item.key.tag, put, writer.ledger.counters.evictions > 0);
+            Ok(put)
+        })
+    }
+
+    /// Puts many entries, the new ones in batches. Returns how many of those that count were too large.
+    pub fn put_all(self: &Arc<Self>, mut items: &[Item<'_>]) -> Result<u64, Trouble> {
+        self.drain_queue();
+        let mut refused = 0;
+        while let [first, rest @ ..] = items {
+            let left = items.len();
+            let batch = self.write_entries(Patience::Operator, |writer| {
+                let has_evicted = writer.ledger.counters.evictions > 0;
+                writer.add_some(items, |item| {
+                    self.note_put(item.key.tag, Put::New, has_evicted);
+                    self.count_put(item.key, Ok(Put::New));
+                    items = &items[1..];
+                })
+            });
+            match batch {
+                Ok(()) | Err(Trouble::TooLarge) if items.len() < left => self.keep_working(),
+                Ok(()) | Err(Trouble::TooLarge) => {
+                    match self.put(first, Patience::Operator) {
+                        Err(Trouble::TooLarge) => refused += u64::from(first.key.tag.is_counted()),
+                        other => other?,
+                    }
+                    items = rest;
+                }
+                Err(trouble) => return Err(trouble),
+            }
+        }
+        Ok(refused)
+    }
+
+    fn write_entries<T>(
+        &self,
+        patience: Patience,
+        mut change: impl FnMut(&mut Writer<'_>) -> Result<T, Trouble>,
+    ) -> Result<T, Trouble> {
+        self.write(patience, |writer| {
             self.start_run(writer)?;
-            Ok((writer.put(item)?, writer.ledger.is_pressed(), writer.ledger.counters.evictions > 0))
-        })?;
+            let changed = change(writer)?;
+            if writer.ledger.is_pressed() {
+                self.chores.want();
+            }
+            Ok(changed)
+        })
+    }
+
+    fn note_put(&self, tag: Tag, put: Put, may_have_ghost: bool) {
         match put {
-            Put::Unchanged => _ = self.note_hit(item.key.tag, false),
-            Put::New if has_ghosts => self.note_arrival(item.key.tag),
+            Put::Unchanged => _ = self.note_hit(tag, false),
+            Put::New if may_have_ghost => self.note_arrival(tag),
             Put::New | Put::Replaced => {}
         }
-        if pressed {
-            self.chores.want();
-        }
-        Ok(put)
     }
 
     pub fn remove(&self, key: TaggedKey<'_>) -> Result<bool, Dropped> {

@@ -35,14 +35,8 @@ struct Batch {
 
 impl<'a> Moves<'a> {
     fn new(upkeep: &'a Upkeep<'a>, padding: Padding) -> Result<Self, Trouble> {
-        let segment_bytes = upkeep.disk.lock(upkeep.patience)?.ledger.budget().segment();
-        Ok(Moves {
-            upkeep,
-            padding,
-            batch_bytes: (segment_bytes / 16).min(256 << 10) as usize,
-            batches: Default::default(),
-            done: Vec::new(),
-        })
+        let batch_bytes = upkeep.disk.lock(upkeep.patience)?.ledger.budget().batch() as usize;
+        Ok(Moves { upkeep, padding, batch_bytes, batches: Default::default(), done: Vec::new() })
     }
 
     fn add(&mut self, tier: Tier, slot: &Slot, record: Result<Vec<u8>, Fault>) -> Result<(), Trouble> {

@@ -2,6 +2,7 @@
 //!
 //! What `RTLD_NEXT` and `RTLD_DEFAULT` find depends on who asks, which the C library tells from the return
 //! address. So our `dlsym` only picks a function and jumps to it, leaving that address as it was.
+#![cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(dead_code, reason = "nothing jumps here"))]
 
 use crate::wrappers::{Function, Pointer};
 use crate::{displays, linked};

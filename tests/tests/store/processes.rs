@@ -64,7 +64,7 @@ fn threads_of_one_process_drop_no_put() {
 }
 
 /// How often this thread has slept or blocked.
-fn sleeps() -> i64 {
+fn sleeps() -> libc::c_long {
     // SAFETY: `usage` is plain data, and valid for writes.
     unsafe {
         let mut usage = std::mem::zeroed();

@@ -52,9 +52,7 @@ impl Writer<'_> {
             }
             let buckets = shard.table().buckets / 2 * 3 + 2;
             let bytes = u64::from(buckets) * BUCKET_BYTES;
-            if !self.ledger.has_room(bytes) {
-                return Err(Trouble::NeedsRoom(bytes));
-            }
+            self.check_room(bytes)?;
             self.check_free_space(bytes)?;
             let slots = shard.table().slots()?;
             // Only keys chosen to collide fill two buckets of a table that is nearly empty.
