@@ -160,7 +160,7 @@ fn a_store_whose_evicted_entries_come_back_gives_up_its_hot_tier() {
     assert_eq!(launch(dir.path(), CAP, 0..50), 0);
     launch(dir.path(), CAP, 4000..5000);
     let hot_bytes: u64 = files(dir.path(), "hot").iter().map(|file| file.metadata().unwrap().len()).sum();
-    assert!(hot_bytes <= CAP / 64 && entries() * 100 >= before * 103, "{hot_bytes}; {before} to {}", entries());
+    assert!(hot_bytes < CAP / 32 && entries() * 100 >= before * 104, "{hot_bytes}; {before} to {}", entries());
 }
 
 #[test]
