@@ -5,6 +5,7 @@ use crate::subjects::{GalliumOffsets, Libraries, Subject, build_shim};
 use crate::workload::Workload;
 use anyhow::ensure;
 use std::fs::{self, File};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -87,10 +88,21 @@ impl Site<'_> {
     /// Drops the cache's pages. Its folders and inodes stay in memory.
     pub fn drop_page_cache(&self) -> anyhow::Result<()> {
         self.settle()?;
+        self.for_each_file(|file| Ok(rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed)?))
+    }
+
+    /// Runs `action` with all the cache's pages in memory. Some machines drop those that have been idle
+    /// for a minute, however much memory is free.
+    pub fn run_warm(&self, action: Action) -> anyhow::Result<Vec<f64>> {
+        self.for_each_file(|mut file| io::copy(&mut file, &mut io::sink()).map(drop))?;
+        self.run(action)
+    }
+
+    fn for_each_file(&self, visit: impl Fn(File) -> io::Result<()>) -> anyhow::Result<()> {
         for entry in WalkDir::new(self.folder.path()) {
             let entry = entry?;
             if entry.file_type().is_file() {
-                rustix::fs::fadvise(File::open(entry.path())?, 0, None, rustix::fs::Advice::DontNeed)?;
+                visit(File::open(entry.path())?)?;
             }
         }
         Ok(())
@@ -102,7 +114,7 @@ pub struct Running(Child);
 
 impl Running {
     pub fn figures(mut self) -> anyhow::Result<Vec<f64>> {
-        let output = self.0.stdout.take().map(std::io::read_to_string).transpose()?.unwrap_or_default();
+        let output = self.0.stdout.take().map(io::read_to_string).transpose()?.unwrap_or_default();
         ensure!(self.0.wait()?.success(), "a measurement failed");
         Ok(serde_json::from_str(&output)?)
     }

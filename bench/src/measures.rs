@@ -100,25 +100,28 @@ fn big(lab: &Lab) -> Rows {
     let disk = once(&sites, |site| Ok(vec![disk_bytes(&site.path()) as f64]))?;
 
     let old = 3 * APP..4 * APP;
-    let first_again = once(&sites, |site| site.run(Action::Start(old.clone())))?;
+    let first_again = once(&sites, |site| site.run_warm(Action::Start(old.clone())))?;
     let second_again = once(&sites, |site| site.run(Action::Start(old.clone())))?;
     sites.iter().try_for_each(Site::settle)?;
     let warm = repeat(&sites, Action::Start(old.clone()))?;
     let first_hit = repeat(&sites, Action::Start(old.start..old.start + 1))?;
+    once(&sites, |site| site.run_warm(Action::Miss))?;
     let miss = medians(5, |_| once(&sites, |site| site.run(Action::Miss)))?;
     let aged_entry = |run| (5 + run) * APP..(5 + run) * APP + 1;
     let first_aged_hit = medians(RUNS, |run| once(&sites, |site| site.run(Action::Start(aged_entry(run)))))?;
     let random_hits = |share| Action::RandomHits { among: 20 * APP..60 * APP, share, shares: 5 };
-    let aged = medians(5, |share| once(&sites, |site| site.run(random_hits(share))))?;
+    let aged = medians(5, |share| once(&sites, |site| site.run_warm(random_hits(share))))?;
     let cold = medians(5, |_| {
         once(&sites, |site| site.drop_page_cache().and_then(|()| site.run(Action::Start(old.clone()))))
     })?;
+    let after_cold = repeat(&sites, Action::Start(old.clone()))?;
     let all = once(&sites, |site| site.run(Action::Start(0..BIG)))?;
     Ok(vec![
         row("An old application's first launch again, big", Unit::Millis, &first_again, 0),
         row("Closing after its second", Unit::Millis, &second_again, 1),
         row("Warm start, big store", Unit::Millis, &warm, 0).charted(),
         row("Cold start, big store", Unit::Millis, &cold, 0).charted(),
+        row("Warm start after that cold one", Unit::Millis, &after_cold, 0),
         row("Open plus first hit, big", Unit::Micros, &first_hit, 0).charted(),
         row("The same on an aged entry", Unit::Micros, &first_aged_hit, 0),
         row("Miss, big", Unit::Micros, &miss, 0).charted(),
