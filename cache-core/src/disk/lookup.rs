@@ -1,10 +1,10 @@
 //! Reading, with no lock.
 
-use super::segments::PREFETCH_BYTES;
 use super::{Disk, SegmentId, Tier};
 use crate::format::record::{Encoding, Fault, Record, Trailer};
 use crate::format::slot::{Slot, Tag, TaggedKey};
 use crate::format::table::Matches;
+use crate::format::{checksum, copy_with_checksum};
 use crate::{Hit, Miss};
 use std::io;
 
@@ -67,7 +67,7 @@ impl Disk {
         let (segment, start) = SegmentId::locate(slot);
         let end = start + u64::from(slot.len);
         if matches!(segment.tier(), Tier::Hot | Tier::Large)
-            && let Some(map) = self.segments.map(&self.folder, segment, start..end, access)?
+            && let Some(map) = self.segments.map(&self.folder, segment, end, access)?
         {
             let record = Record::parse(map.bytes(start as usize..end as usize), slot)?;
             let (trailer, len) = (record.trailer, record.payload().len());
@@ -75,13 +75,13 @@ impl Disk {
                 return Ok(None);
             }
             if trailer.encoding == Encoding::Plain {
-                let value = match access {
-                    Access::Borrow => Hit::mapped(map.clone(), start as usize..start as usize + len),
-                    Access::Copy => Hit::owned(copy(record.payload())?),
+                let (value, sum) = match access {
+                    Access::Borrow => {
+                        (Hit::mapped(map.clone(), start as usize..start as usize + len), checksum(0, record.payload()))
+                    }
+                    Access::Copy => copy_with_checksum(record.payload()).map(|(copy, sum)| (Hit::owned(copy), sum))?,
                 };
-                // The next record is the likeliest to be asked for next.
-                map.prefetch(end as usize..end as usize + PREFETCH_BYTES);
-                return if trailer.describes(&value) {
+                return if trailer.describes(len, sum) {
                     Ok(Some(Found { value, trailer }))
                 } else {
                     Err(Fault::Damaged)
@@ -142,12 +142,4 @@ impl Disk {
         }
         Err(Fault::Damaged)
     }
-}
-
-/// Running out of memory is a miss, not the end of the host.
-fn copy(bytes: &[u8]) -> io::Result<Vec<u8>> {
-    let mut copy = Vec::new();
-    copy.try_reserve_exact(bytes.len())?;
-    copy.extend_from_slice(bytes);
-    Ok(copy)
 }

@@ -3,12 +3,9 @@
 use super::{Access, READS_BEFORE_MAPPING, SegmentId, Tier};
 use crate::os::{self, File, Folder, Map};
 use std::io;
-use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
 
-/// About as much as the processor can have on its way at once.
-pub(super) const PREFETCH_BYTES: usize = 2 << 10;
 const MAX_OPEN: usize = 14;
 /// Besides the maps that borrowed hits keep alive.
 const MAX_MAPPED_BYTES: u64 = 64 << 20;
@@ -37,21 +34,15 @@ impl Segments {
         Ok(self.keep(Segment { id, file: Arc::new(file), map: None, reads: AtomicU32::new(0) }))
     }
 
-    /// A map that reaches to the end of `record`, as the file is known to. `None` where a read is
+    /// A map that reaches to the `end` of a record, as the file is known to. `None` where a read is
     /// better: mapping pays only for a segment that is read often, or to lend its bytes, and when
     /// address space is used up, mapping segments in turn would be slower than reading them.
-    pub(super) fn map(
-        &self,
-        folder: &Folder,
-        id: SegmentId,
-        record: Range<u64>,
-        access: Access,
-    ) -> io::Result<Option<Arc<Map>>> {
+    pub(super) fn map(&self, folder: &Folder, id: SegmentId, end: u64, access: Access) -> io::Result<Option<Arc<Map>>> {
         const MIN_MAP_BYTES: u64 = 1 << 20;
-        let (segment, Range { start, end }) = (self.get(folder, id)?, record);
+        let segment = self.get(folder, id)?;
         if let Some(map) = segment.map.as_ref().filter(|map| map.len() >= end) {
+            // The trailer arrives while the length is checked.
             map.prefetch(end.saturating_sub(128) as usize..end as usize);
-            map.prefetch(start as usize..(end as usize).min(start as usize + 2 * PREFETCH_BYTES));
             return Ok((segment.file.len()? >= end).then(|| map.clone()));
         }
         if access == Access::Copy && segment.reads.fetch_add(1, Relaxed) < READS_BEFORE_MAPPING

@@ -1,5 +1,6 @@
 //! Turns values into payloads and back, with zstd.
 
+use super::checksum;
 use super::dictionary::Dictionary;
 use super::record::{Encoding, Fault, Record, Trailer};
 use super::slot::Tag;
@@ -27,7 +28,7 @@ impl Decoders {
             Encoding::Zstd { dictionary: false, .. } => self.decompress(&record, None)?,
             Encoding::Zstd { dictionary: true, .. } => self.decompress(&record, Some(dictionary()?))?,
         };
-        if trailer.describes(&value) { Ok(value) } else { Err(Fault::Damaged) }
+        if trailer.describes(value.len(), checksum(0, &value)) { Ok(value) } else { Err(Fault::Damaged) }
     }
 
     fn decompress(&self, record: &Record, dictionary: Option<Arc<Dictionary>>) -> Result<Vec<u8>, Fault> {

@@ -10,7 +10,7 @@ pub(crate) mod slot;
 pub(crate) mod table;
 pub(crate) mod training;
 
-pub(crate) use checksum::checksum;
+pub(crate) use checksum::{checksum, copy_with_checksum};
 
 pub(crate) fn words_to_bytes(words: impl IntoIterator<Item = u64>) -> Vec<u8> {
     words.into_iter().map(u64::to_le_bytes).collect::<Vec<_>>().into_flattened()

@@ -89,8 +89,9 @@ impl Trailer {
         }
     }
 
-    pub fn describes(&self, value: &[u8]) -> bool {
-        value.len() == self.value_len as usize && checksum(0, value) == self.value_checksum
+    /// Whether a value of this length and checksum is the one that was put.
+    pub fn describes(&self, len: usize, checksum: u64) -> bool {
+        len == self.value_len as usize && checksum == self.value_checksum
     }
 
     /// What follows a payload of `payload_len` bytes: the key and this trailer.

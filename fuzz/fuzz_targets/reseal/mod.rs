@@ -1,5 +1,5 @@
 //! Edits the released sample files, then mends their checksums so that the edits reach the code
-//! behind them. It follows `docs/store.md` and shares no code with the store.
+//! behind them. It follows `docs/format.md` and shares no code with the store.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
