@@ -37,6 +37,10 @@ impl Lab {
         let shim = scratch.path().join("shim.so");
         if subjects.contains(&Subject::DiskCacheH) {
             build_shim(&shim)?;
+            // Both libraries are to come from disk, as installed ones do. A linker leaves its output
+            // in small pages, which take longer to map.
+            File::open(&shim)?.sync_all()?;
+            [&*shim, gallium].into_iter().try_for_each(|library| drop_pages(File::open(library)?))?;
         }
         let libraries = Libraries { gallium: gallium.canonicalize()?, offsets: GalliumOffsets::find(gallium)?, shim };
         Ok(Lab { subjects, workload, scratch, libraries })
@@ -88,7 +92,7 @@ impl Site<'_> {
     /// Drops the cache's pages. Its folders and inodes stay in memory.
     pub fn drop_page_cache(&self) -> anyhow::Result<()> {
         self.settle()?;
-        self.for_each_file(|file| Ok(rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed)?))
+        self.for_each_file(drop_pages)
     }
 
     /// Runs `action` with all the cache's pages in memory. Some machines drop those that have been idle
@@ -134,4 +138,8 @@ pub fn disk_bytes(folder: &Path) -> u64 {
         .filter_map(|entry| entry.ok()?.metadata().ok())
         .map(|file| file.blocks() * 512)
         .sum()
+}
+
+fn drop_pages(file: File) -> io::Result<()> {
+    Ok(rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed)?)
 }

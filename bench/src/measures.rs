@@ -10,6 +10,8 @@ const CAP_MIB: u64 = 1024;
 const SMALL_CAP_MIB: u64 = 64;
 const BIG: u64 = 100_000;
 const RUNS: u64 = 15;
+/// A time of some microseconds varies much from one process to the next.
+const FIRST_HIT_RUNS: u64 = 101;
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Part {
@@ -55,6 +57,10 @@ fn medians(runs: u64, run: impl Fn(u64) -> anyhow::Result<Figures>) -> anyhow::R
 
 fn repeat(sites: &[Site<'_>], action: Action) -> anyhow::Result<Figures> {
     medians(RUNS, |_| once(sites, |site| site.run(action.clone())))
+}
+
+fn first_hit(sites: &[Site<'_>], entry: u64) -> anyhow::Result<Figures> {
+    medians(FIRST_HIT_RUNS, |_| once(sites, |site| site.run(Action::Start(entry..entry + 1))))
 }
 
 fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
@@ -104,7 +110,7 @@ fn big(lab: &Lab) -> Rows {
     let second_again = once(&sites, |site| site.run(Action::Start(old.clone())))?;
     sites.iter().try_for_each(Site::settle)?;
     let warm = repeat(&sites, Action::Start(old.clone()))?;
-    let first_hit = repeat(&sites, Action::Start(old.start..old.start + 1))?;
+    let first_hit = first_hit(&sites, old.start)?;
     once(&sites, |site| site.run_warm(Action::Miss))?;
     let miss = medians(5, |_| once(&sites, |site| site.run(Action::Miss)))?;
     let aged_entry = |run| (5 + run) * APP..(5 + run) * APP + 1;
@@ -140,7 +146,7 @@ fn scale(lab: &Lab) -> Rows {
         let mut sites = lab.sites(4 * CAP_MIB, Subject::is_ours)?;
         sites.iter_mut().for_each(|site| site.max_value_len = 256);
         fill(&sites, entries)?;
-        let first_hit = repeat(&sites, Action::Start(7..8))?;
+        let first_hit = first_hit(&sites, 7)?;
         rows.push(row(format!("Open plus first hit, {name} entries of 256 bytes"), Unit::Micros, &first_hit, 0));
         if entries > BIG {
             let hits = once(&sites, |site| site.run(Action::RandomHits { among: 0..entries, share: 0, shares: 10 }))?;

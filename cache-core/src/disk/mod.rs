@@ -51,10 +51,13 @@ impl Disk {
     /// `None` if nothing has been stored in the folder yet.
     pub fn open(settings: &Arc<Settings>) -> Result<Option<Disk>, Off> {
         let dir = &settings.dir.value;
-        let Some(top) = os::if_found(Folder::open(dir)).map_err(unusable(dir))? else { return Ok(None) };
-        let top = trusted(top, dir)?;
+        match os::if_found(Folder::is_trusted_at(dir)).map_err(unusable(dir))? {
+            Some(true) => {}
+            Some(false) => return Err(Off::Untrusted(dir.clone())),
+            None => return Ok(None),
+        }
         let path = dir.join(names::FORMAT);
-        let Some(folder) = os::if_found(top.subfolder(names::FORMAT)).map_err(unusable(&path))? else {
+        let Some(folder) = os::if_found(Folder::open_directly(&path)).map_err(unusable(&path))? else {
             return Ok(None);
         };
         let folder = trusted(folder, &path)?;

@@ -53,6 +53,11 @@ impl Folder {
         Folder::new(fs::open(path, OFlags::DIRECTORY | ALWAYS, Mode::empty())?)
     }
 
+    /// Refuses a link at the end of `path`.
+    pub fn open_directly(path: &Path) -> io::Result<Folder> {
+        Folder::new(fs::open(path, OFlags::DIRECTORY | OFlags::NOFOLLOW | ALWAYS, Mode::empty())?)
+    }
+
     /// Opens a folder, first making it and its missing parents, for this user alone.
     pub fn create(path: &Path) -> io::Result<Folder> {
         std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
@@ -61,10 +66,6 @@ impl Folder {
 
     fn new(fd: OwnedFd) -> io::Result<Folder> {
         Ok(Folder { status: fs::fstat(&fd)?, fd, safe_to_map: OnceLock::new() })
-    }
-
-    pub fn subfolder(&self, name: &str) -> io::Result<Folder> {
-        Folder::new(self.open_with(name, OFlags::DIRECTORY)?.fd)
     }
 
     pub fn make_subfolder(&self, name: &str) -> io::Result<()> {
@@ -80,15 +81,18 @@ impl Folder {
         fs::access(nearest, Access::WRITE_OK).err().map(io::Error::from)
     }
 
-    /// Whether nobody but this user and root can write here.
     pub fn is_trusted(&self) -> bool {
-        let user = process::geteuid().as_raw();
-        let mode = Mode::from_raw_mode(self.status.st_mode);
-        // Many systems give each user a group of the same number, and a umask of 002.
-        let private_group = self.status.st_gid == self.status.st_uid;
-        (self.status.st_uid == user || self.status.st_uid == 0)
-            && !mode.contains(Mode::WOTH)
-            && (private_group || !mode.contains(Mode::WGRP))
+        is_trusted(&self.status)
+    }
+
+    /// Quicker than opening the folder to ask.
+    pub fn is_trusted_at(path: &Path) -> io::Result<bool> {
+        let status = fs::stat(path)?;
+        if FileType::from_raw_mode(status.st_mode).is_dir() {
+            Ok(is_trusted(&status))
+        } else {
+            Err(Errno::NOTDIR.into())
+        }
     }
 
     pub fn is_safe_to_map(&self) -> bool {
@@ -194,4 +198,14 @@ impl Folder {
         }
         Ok(listed)
     }
+}
+
+/// Whether nobody but this user and root can write to a folder.
+fn is_trusted(status: &fs::Stat) -> bool {
+    let (user, mode) = (process::geteuid().as_raw(), Mode::from_raw_mode(status.st_mode));
+    // Many systems give each user a group of the same number, and a umask of 002.
+    let private_group = status.st_gid == status.st_uid;
+    (status.st_uid == user || status.st_uid == 0)
+        && !mode.contains(Mode::WOTH)
+        && (private_group || !mode.contains(Mode::WGRP))
 }
