@@ -7,6 +7,7 @@
  */
 #define _POSIX_C_SOURCE 200809L
 #include <shadercache/disk_cache.h>
+#include <stdio.h>
 #include <time.h>
 
 enum { ROUNDS = 101 };
