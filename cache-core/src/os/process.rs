@@ -15,7 +15,7 @@ static WATCHING_FORKS: AtomicBool = AtomicBool::new(false);
 
 const FREE: i32 = -1;
 /// Descriptors that are used for locking: at most two for each handle.
-static LOCKS: [AtomicI32; 128] = [const { AtomicI32::new(FREE) }; 128];
+static LOCKS: [AtomicI32; 256] = [const { AtomicI32::new(FREE) }; 256];
 
 extern "C" fn in_new_child() {
     FORKS.fetch_add(1, SeqCst);

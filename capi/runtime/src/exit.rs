@@ -6,7 +6,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
 
 /// Whoever takes a pointer out of its slot owns it. There is no lock for a fork to leave held.
-static OPEN: [AtomicPtr<Store>; 64] = [const { AtomicPtr::new(ptr::null_mut()) }; 64];
+static OPEN: [AtomicPtr<Store>; 256] = [const { AtomicPtr::new(ptr::null_mut()) }; 256];
 static REGISTERED: AtomicBool = AtomicBool::new(false);
 
 /// While this lives, exiting or unloading the library writes a store's deferred puts, records its
@@ -14,7 +14,7 @@ static REGISTERED: AtomicBool = AtomicBool::new(false);
 pub struct FinishAtExit(Option<(&'static AtomicPtr<Store>, usize)>);
 
 impl FinishAtExit {
-    /// Watches `store`, unless 64 are watched already.
+    /// Watches `store`, unless 256 are watched already.
     pub fn new(store: &Store) -> Self {
         if !REGISTERED.swap(true, SeqCst) {
             // SAFETY: the C library runs the handler before it unloads this code.
