@@ -19,20 +19,20 @@ pub(super) enum Job {
 #[derive(Clone, Copy)]
 pub(super) enum Keep {
     All,
-    Earned,
+    EarnedOrUsedAfter(u64),
     UsedAfter(u64),
     Nothing,
 }
 
 impl Keep {
     pub fn accepts(self, slot: &Slot, survey: &Survey) -> bool {
-        let spared = slot.tag.is_recipe() && survey.spares_recipes();
-        let earned = slot.usage.earned && !slot.tag.is_recipe();
+        let last_use = slot.usage.last_use_as_of(survey.now);
         match self {
             Keep::All => true,
-            Keep::Earned => spared || earned,
-            Keep::UsedAfter(time) => spared || !slot.tag.is_recipe() && slot.usage.last_use_as_of(survey.now) > time,
             Keep::Nothing => false,
+            _ if slot.tag.is_recipe() => survey.spares_recipes(),
+            Keep::EarnedOrUsedAfter(time) => slot.usage.earned || last_use > time,
+            Keep::UsedAfter(time) => last_use > time,
         }
     }
 }
@@ -118,14 +118,17 @@ fn make_room(survey: &Survey) -> Option<(&SegmentUse, Keep)> {
         (None, Some(_)) => false,
         (None, None) => return stalest_hot(survey).map(|segment| (segment, Keep::All)).or(last_resort),
     };
-    let victim = if from_main { main[0] } else { probation[0] };
+    let queue = if from_main { main } else { probation };
+    let victim = queue[0];
+    // A segment mixes new entries with old ones that were moved. What is fresher than the next
+    // victim would be is worth its copy.
+    let next_use = queue.get(1).unwrap_or(&victim).mean_use();
     let keep = match victim.id.tier() {
         Tier::Large => Keep::Nothing,
         // Written under a larger cap: it is split up first, or far too much would go at once.
         _ if victim.len > 2 * segment_bytes => Keep::All,
-        // What is fresher than the next victim would be is worth its copy.
-        Tier::Main => Keep::UsedAfter(main.get(1).unwrap_or(&victim).mean_use()),
-        _ => Keep::Earned,
+        Tier::Main => Keep::UsedAfter(next_use),
+        _ => Keep::EarnedOrUsedAfter(next_use),
     };
     Some((victim, keep))
 }

@@ -131,6 +131,21 @@ fn replaced_entries_go_before_live_ones() {
     assert_eq!(count_hits(&bucket, (0..500).chain(1000..1500)), 1000);
 }
 
+/// Old entries that were copied out of a sparse segment made their new one look stale, and the new
+/// entries that lay beside them were evicted with them.
+#[test]
+fn new_entries_outlast_old_ones_that_were_moved_beside_them() {
+    let dir = tempdir().unwrap();
+    let bucket = open(dir.path(), "game", CAP);
+    fill(&bucket, 0..3000);
+    let held = bucket.store().summary().unwrap().entries;
+    assert!(held < 3000);
+    (3000 - held..3000 - held + 200).step_by(3).for_each(|entry| _ = bucket.remove(&key(entry)).unwrap());
+    fill(&bucket, 3000..3000 + held / 2);
+    let newest = 3000 - held / 4..3000 + held / 2;
+    assert_eq!(count_hits(&bucket, newest.clone()), newest.count());
+}
+
 #[test]
 fn an_old_game_that_is_launched_twice_again_lies_uncompressed() {
     let dir = tempdir().unwrap();
