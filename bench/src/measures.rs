@@ -45,14 +45,18 @@ fn once(sites: &[Site<'_>], measure: impl Fn(&Site<'_>) -> anyhow::Result<Vec<f6
     sites.iter().map(|site| Ok((site.subject, measure(site)?))).collect()
 }
 
+/// Makes one of each figure's values in several runs.
+fn combine(runs: &[Figures], into_one: impl Fn(Vec<f64>) -> f64) -> Figures {
+    let one = |site: usize, figure: usize| into_one(runs.iter().map(|run| run[site].1[figure]).collect());
+    let of_site = |(site, (subject, figures)): (usize, &(Subject, Vec<f64>))| {
+        (*subject, (0..figures.len()).map(|figure| one(site, figure)).collect())
+    };
+    runs[0].iter().enumerate().map(of_site).collect()
+}
+
 /// Each figure's median over `runs` runs.
 fn medians(runs: u64, run: impl Fn(u64) -> anyhow::Result<Figures>) -> anyhow::Result<Figures> {
-    let runs = (0..runs).map(run).collect::<anyhow::Result<Vec<_>>>()?;
-    let median = |site: usize, figure: usize| quantile(runs.iter().map(|run| run[site].1[figure]).collect(), 0.5);
-    let medians = |(site, (subject, figures)): (usize, &(Subject, Vec<f64>))| {
-        (*subject, (0..figures.len()).map(|figure| median(site, figure)).collect())
-    };
-    Ok(runs[0].iter().enumerate().map(medians).collect())
+    Ok(combine(&(0..runs).map(run).collect::<anyhow::Result<Vec<_>>>()?, |all| quantile(all, 0.5)))
 }
 
 fn repeat(sites: &[Site<'_>], action: Action) -> anyhow::Result<Figures> {
@@ -172,12 +176,10 @@ fn eviction(lab: &Lab) -> Rows {
         row(format!("Recompiles under 64M, seed {seed} (of {chances})"), Unit::Count, figures, 0)
     };
     let mut rows: Vec<_> = seeds.iter().zip(1..).map(named).collect();
-    let total = |site: usize| seeds.iter().map(|figures| figures[site].1[0]).sum();
-    let totals = seeds[0].iter().enumerate().map(|(site, (subject, _))| (*subject, total(site)));
-    rows.push(Row::new("Recompiles under 64M, all seeds".into(), Unit::Count, totals.collect()).charted());
-    let peak = |site: usize| seeds.iter().map(|figures| figures[site].1[2]).fold(0.0, f64::max);
-    let peaks = seeds[0].iter().enumerate().map(|(site, (subject, _))| (*subject, peak(site)));
-    rows.push(Row::new("Peak disk under that cap".into(), Unit::Mebibytes, peaks.collect()));
+    let (totals, peaks) = (combine(&seeds, |all| all.iter().sum()), combine(&seeds, |all| quantile(all, 1.0)));
+    rows.push(row("Recompiles under 64M, all seeds", Unit::Count, &totals, 0).charted());
+    rows.push(row("Peak disk under that cap", Unit::Mebibytes, &peaks, 2));
+    rows.push(row("Written under that cap, all seeds", Unit::Mebibytes, &totals, 3));
     Ok(rows)
 }
 

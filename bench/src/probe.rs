@@ -41,7 +41,8 @@ pub enum Action {
     RandomHits { among: Range<u64>, share: u64, shares: u64 },
     /// Gives the time to put one application's entries and wait until they are stored.
     Burst,
-    /// Launches games for one seed. Gives the recompiles, the chances of one, and peak disk use.
+    /// Launches games for one seed. Gives the recompiles, the chances of one, peak disk use, and
+    /// the bytes written.
     Play(u64),
     /// Gets the first application's entries on so many threads. Gives every latency.
     Read { threads: u64 },
@@ -72,6 +73,13 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     let start = Instant::now();
     let result = work();
     (result, start.elapsed().as_secs_f64())
+}
+
+/// What this process has sent on its way to the disk, less what it deleted before that got there.
+fn written_bytes() -> anyhow::Result<f64> {
+    let counts = std::fs::read_to_string("/proc/self/io")?;
+    let count = |name| counts.lines().find_map(|line| line.strip_prefix(name)?.parse::<f64>().ok()).context(name);
+    Ok(count("write_bytes: ")? - count("cancelled_write_bytes: ")?)
 }
 
 /// Gets entries, and checks them. Threads can share it.
@@ -213,7 +221,7 @@ impl Probe {
             }
             cache.wait_for_idle();
         }
-        Ok(vec![recompiles as f64, chances as f64, peak as f64])
+        Ok(vec![recompiles as f64, chances as f64, peak as f64, written_bytes()?])
     }
 
     fn read(&self, threads: u64) -> anyhow::Result<Vec<f64>> {
