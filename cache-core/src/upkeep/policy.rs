@@ -104,7 +104,8 @@ fn make_room(survey: &Survey) -> Option<(&SegmentUse, Keep)> {
     }
 
     let (probation, mut main) = (survey.stalest(Tier::Probation), survey.stalest(Tier::Main));
-    let main_bytes: u64 = main.iter().map(|segment| segment.live_bytes).sum();
+    // Dead space counts, or it would come out of the room that new entries have to prove themselves in.
+    let main_bytes: u64 = main.iter().map(|segment| segment.len).sum();
     let last_resort = main.first().map(|segment| (*segment, Keep::Nothing));
     // Copying a segment that holds nothing else would free nothing, again and again.
     main.retain(|segment| !survey.spares_recipes() || segment.recipe_bytes < segment.live_bytes);

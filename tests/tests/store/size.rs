@@ -146,6 +146,18 @@ fn new_entries_outlast_old_ones_that_were_moved_beside_them() {
     assert_eq!(count_hits(&bucket, newest.clone()), newest.count());
 }
 
+/// Main's dead space was not held against its share, so it came out of probation's.
+#[test]
+fn a_small_new_game_hits_on_its_second_launch_though_main_has_dead_space() {
+    let dir = tempdir().unwrap();
+    let twice = |entries: Range<u64>| [0; 2].map(|_| launch(dir.path(), CAP, entries.clone()))[1];
+    (0..24).for_each(|game| _ = twice(game * 100..game * 100 + 100));
+    let bucket = open(dir.path(), "patch", CAP);
+    (0..2400).step_by(8).for_each(|entry| _ = bucket.remove(&key(entry)).unwrap());
+    (24..40).for_each(|game| _ = twice(game * 40 + 5000..game * 40 + 5040));
+    assert_eq!(twice(10_000..10_130), 130);
+}
+
 #[test]
 fn an_old_game_that_is_launched_twice_again_lies_uncompressed() {
     let dir = tempdir().unwrap();
