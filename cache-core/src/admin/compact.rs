@@ -25,19 +25,21 @@ impl Store {
 
 fn compress_all(upkeep: &Upkeep<'_>, progress: Progress<'_>) -> Result<(), Trouble> {
     let survey = upkeep.survey()?;
+    upkeep.disk.lock(upkeep.patience)?.seal(|_| true)?;
     let (mut done, total) = (0, survey.segments.iter().map(|segment| segment.live_bytes).sum());
     for segment in &survey.segments {
         let slots = upkeep.slots_in(segment.id)?;
-        let encodings = slots.iter().filter_map(|slot| Some(upkeep.disk.record_suffix(slot).ok()?.trailer.encoding));
+        let mut encodings =
+            slots.iter().filter_map(|slot| Some(upkeep.disk.record_suffix(slot).ok()?.trailer.encoding));
         let wanted = match segment.id.tier() {
             Tier::Hot => true,
-            Tier::Probation | Tier::Main => encodings.into_iter().any(Encoding::is_loose),
+            Tier::Probation | Tier::Main => encodings.any(Encoding::is_loose),
             Tier::Large => {
                 encodings.eq([Encoding::Plain]) && upkeep.disk.lock(upkeep.patience)?.ledger.has_room(segment.len)
             }
         };
         if wanted {
-            upkeep.move_to_cold(&upkeep.sealed_slots(segment.id)?, Effort::Thorough, u64::MAX)?;
+            upkeep.move_to_cold(&slots, Effort::Thorough, u64::MAX)?;
             upkeep.delete(&[segment.id])?;
         }
         done += segment.live_bytes;
