@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use shadercache_core::{Space, Store};
 use shadercache_metadata::{HashKind, Key, KeyBuilder};
@@ -56,6 +56,7 @@ fn note_key() -> Option<Key> {
         KeyBuilder::new(HashKind::Blake3, concat!("system driver, noted by shadercache ", env!("CARGO_PKG_VERSION")));
     key.number(usize::BITS).list(selecting_variables().iter(), |key, (name, value)| key.bytes(name).bytes(value));
     key.list(drirc::own_names().iter(), KeyBuilder::bytes);
+    key.bytes(std::env::current_exe().ok()?.as_os_str().as_encoded_bytes());
     // Containers that share a store can have different drivers at the same paths.
     Some(key.number(std::fs::metadata("/").ok()?.ino()).finish())
 }
@@ -96,10 +97,8 @@ fn watched_files() -> Option<BTreeSet<String>> {
             None => files.extend([library.as_str(), Path::new(library).parent()?.to_str()?].map(String::from)),
         }
     }
-    for place in PLACES.map(PathBuf::from).into_iter().chain(drirc::places()) {
-        for path in std::fs::read_dir(&place).into_iter().flatten().flatten().map(|entry| entry.path()).chain([place]) {
-            files.insert(path.to_str()?.into());
-        }
+    for path in PLACES.into_iter().flat_map(|place| drirc::with_contents(place.into())).chain(drirc::paths()) {
+        files.insert(path.to_str()?.into());
     }
     for (name, value) in selecting_variables() {
         // These folders change all the time.
