@@ -34,7 +34,11 @@ pub fn paths() -> Vec<PathBuf> {
     let is_mesa = |library: &&String| library.contains("/libgallium") || library.ends_with("_dri.so");
     for library in libraries::loaded().unwrap_or_default().iter().filter(is_mesa) {
         let prefix = Path::new(library).ancestors().find(|folder| folder.join("share/drirc.d").is_dir());
-        places.extend(prefix.into_iter().flat_map(|prefix| ["share/drirc.d", "etc/drirc"].map(|own| prefix.join(own))));
+        for own in prefix.into_iter().flat_map(|prefix| ["share/drirc.d", "etc/drirc"].map(|own| prefix.join(own))) {
+            if !places.contains(&own) {
+                places.push(own);
+            }
+        }
     }
     places.extend(env::var_os("DRIRC_CONFIGDIR").iter().flat_map(env::split_paths));
     places.extend(env::var_os("HOME").map(|home| Path::new(&home).join(".drirc")));
