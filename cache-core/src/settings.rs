@@ -23,6 +23,8 @@ pub struct Options {
     pub disabled: Option<bool>,
     /// The cap, if this handle is the one to create the store. At least [`MIN_CAP_BYTES`] is used.
     pub initial_max_bytes: Option<u64>,
+    /// A cap that replaces the store's, as `SHADERCACHE_MAX_SIZE` does. At least [`MIN_CAP_BYTES`] is used.
+    pub max_bytes: Option<u64>,
     /// Start no thread. The host calls [`Store::upkeep`](crate::Store::upkeep) when it suits.
     pub no_thread: bool,
 }
@@ -109,9 +111,10 @@ impl Settings {
             (.., None) => Some(Off::NoHome),
             _ => None,
         };
-        let imposed_cap = cap.and_then(Result::ok).map(|bytes| Setting::new(bytes, Origin::Variable(MAX_SIZE)));
-        let suggested_cap = Setting::argument(&options.initial_max_bytes)
-            .map(|cap| cap.map(|bytes| check_cap(bytes).unwrap_or(MIN_CAP_BYTES)));
+        let argument = |cap: Option<u64>| Setting::argument(&cap.map(|cap| check_cap(cap).unwrap_or(MIN_CAP_BYTES)));
+        let imposed_cap = argument(options.max_bytes)
+            .or(cap.and_then(Result::ok).map(|bytes| Setting::new(bytes, Origin::Variable(MAX_SIZE))));
+        let suggested_cap = argument(options.initial_max_bytes);
         Settings {
             dir: dir.unwrap_or(Setting::new(PathBuf::new(), Origin::Default)),
             app: app(options),

@@ -14,8 +14,14 @@ use tempfile::tempdir;
 
 fn open(dir: &Path, cap: u64) -> Bucket {
     let (dir, packs) = (Some(dir.to_owned()), Some(Vec::new()));
-    let options =
-        Options { dir, packs, disabled: Some(false), initial_max_bytes: Some(cap), no_thread: true, app: None };
+    let options = Options {
+        dir,
+        packs,
+        disabled: Some(false),
+        initial_max_bytes: Some(cap),
+        no_thread: true,
+        ..Options::default()
+    };
     Store::open(&options).bucket(Space::Bytes, "driver")
 }
 

@@ -79,6 +79,11 @@ impl Store {
         self.session().close();
     }
 
+    /// Writes deferred puts, and waits for nothing else.
+    pub fn flush(&self) {
+        self.session().drain_queue();
+    }
+
     /// Finishes deferred puts and pending upkeep, except what another process is at.
     pub fn wait_for_idle(&self) {
         self.session().wait_for_idle();

@@ -96,6 +96,7 @@ pub unsafe extern "C" fn shadercache_open(
             packs: packs.map(|list| std::env::split_paths(path(list)).filter(|pack| *pack != *"").collect()),
             disabled: (flags & SHADERCACHE_OPEN_DISABLED != 0).then_some(true),
             initial_max_bytes: Some(initial_max_bytes).filter(|&bytes| bytes > 0),
+            max_bytes: None,
             no_thread: flags & SHADERCACHE_OPEN_NO_THREAD != 0,
         };
         let mut space = Space::Bytes;
@@ -169,4 +170,10 @@ pub extern "C" fn shadercache_upkeep(
 #[unsafe(no_mangle)]
 pub extern "C" fn shadercache_wait_for_idle(store: Option<&shadercache_store>) -> shadercache_result {
     call(|| need(store).map(|store| store.store.wait_for_idle()))
+}
+
+/// Writes deferred puts, and waits for nothing else.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadercache_flush(store: Option<&shadercache_store>) -> shadercache_result {
+    call(|| need(store).map(|store| store.store.flush()))
 }

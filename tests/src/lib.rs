@@ -24,7 +24,14 @@ pub fn skip(what: &str) {
 /// Options that take nothing from the environment but the cap.
 pub fn options(dir: &Path, app: &str, cap: u64) -> Options {
     let (dir, app) = (Some(dir.to_owned()), Some(app.to_owned()));
-    Options { dir, app, packs: Some(Vec::new()), disabled: Some(false), initial_max_bytes: Some(cap), no_thread: false }
+    Options {
+        dir,
+        app,
+        packs: Some(Vec::new()),
+        disabled: Some(false),
+        initial_max_bytes: Some(cap),
+        ..Options::default()
+    }
 }
 
 /// Opens a store's plain key space.

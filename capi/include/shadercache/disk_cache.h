@@ -117,7 +117,7 @@ static inline struct disk_cache *disk_cache_create(const char *gpu_name, const c
 
 static inline void disk_cache_wait_for_idle(struct disk_cache *cache) {
     if (cache) {
-        shadercache_wait_for_idle(cache->store);
+        shadercache_flush(cache->store);
     }
 }
 

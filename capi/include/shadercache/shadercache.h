@@ -510,6 +510,11 @@ shadercache_result shadercache_upkeep(const struct shadercache_store *store, boo
 shadercache_result shadercache_wait_for_idle(const struct shadercache_store *store);
 
 /**
+ * Writes deferred puts, and waits for nothing else.
+ */
+shadercache_result shadercache_flush(const struct shadercache_store *store);
+
+/**
  * Stores a value in place of any other. Once this returns SHADERCACHE_OK, every process sees it and it
  * outlives this one. It waits at most 20 ms for another process.
  *
