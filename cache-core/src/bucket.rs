@@ -1,10 +1,10 @@
 //! Getting and putting.
 
-use crate::disk::{Access, Item};
+use crate::disk::Access;
 use crate::format::record::Trailer;
-use crate::format::slot::{Tag, TaggedKey};
-use crate::session::Patience;
-use crate::{Dropped, Hit, MAX_KEY_BYTES, MAX_VALUE_BYTES, Miss, Selector, Space, Store};
+use crate::format::tag::{Tag, TaggedKey};
+use crate::handle::{Item, Patience, Put};
+use crate::{Dropped, Hit, Miss, Selector, Space, Store, admin};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,10 +23,11 @@ impl Bucket {
         Bucket { store, space, driver: driver.into(), patience: Patience::Host }
     }
 
-    /// A bucket whose puts wait ten seconds for other processes, not 20 ms: for bulk loads.
+    /// A bucket for bulk loads, whose puts do the upkeep that they cause, and wait for room. Others
+    /// never wait, and give up old entries instead.
     #[must_use]
     pub fn patient(self) -> Bucket {
-        Bucket { patience: Patience::Operator, ..self }
+        Bucket { patience: Patience::Bulk, ..self }
     }
 
     /// The store that this is part of.
@@ -36,18 +37,30 @@ impl Bucket {
 
     #[inline]
     fn tagged<'a>(&self, key: &'a [u8], mark: bool) -> TaggedKey<'a> {
-        TaggedKey { tag: Tag::new(self.space, mark, key), key }
+        TaggedKey::new(self.space, mark, key)
+    }
+
+    #[inline]
+    fn look_up(&self, key: TaggedKey<'_>, access: Access) -> Result<Hit, Miss> {
+        let handle = self.store.handle();
+        handle.get(key, access).inspect(|_| handle.keep_working())
     }
 
     /// The value for `key`, checked, and borrowed from the map where it can be.
-    /// It takes no file lock and writes nothing.
+    /// It waits for no lock and writes nothing. [`Bucket::get_vec`] is quicker for small values.
     pub fn get(&self, key: &[u8]) -> Result<Hit, Miss> {
-        self.store.session().get(self.tagged(key, false), Access::Borrow)
+        self.look_up(self.tagged(key, false), Access::Borrow)
     }
 
-    /// A copy of the value for `key`. Unlike a borrowed hit, it keeps no disk space in use.
+    /// A copy of the value for `key`. Unlike a borrowed hit, it keeps no disk space in use,
+    /// and nothing that happens to the files afterwards can reach it.
     pub fn get_vec(&self, key: &[u8]) -> Result<Vec<u8>, Miss> {
-        self.store.session().get(self.tagged(key, false), Access::Copy).map(Hit::into_vec)
+        self.get_copy(key).map(Hit::into_vec)
+    }
+
+    /// The same, as a [`Hit`].
+    pub(crate) fn get_copy(&self, key: &[u8]) -> Result<Hit, Miss> {
+        self.look_up(self.tagged(key, false), Access::Copy)
     }
 
     /// Stores `value`, in place of any other. Once this returns `Ok`, every process sees it, and
@@ -58,28 +71,36 @@ impl Bucket {
 
     /// As [`Bucket::put`], and each later hit counts as `took` of compile time saved.
     pub fn put_compiled(&self, key: &[u8], value: &[u8], took: Duration) -> Result<(), Dropped> {
-        self.put_tagged(self.tagged(key, false), value, took)
+        self.put_tagged(self.tagged(key, false), value, took, true).map(drop)
     }
 
-    fn put_tagged(&self, key: TaggedKey<'_>, value: &[u8], took: Duration) -> Result<(), Dropped> {
-        if key.key.len() > MAX_KEY_BYTES || value.len() > MAX_VALUE_BYTES {
-            return Err(Dropped::TooLarge);
-        }
+    /// Stores `value` unless the key has one, and tells whether it did. It is for what comes from
+    /// elsewhere, and must not take the place of anything newer.
+    pub fn add(&self, key: &[u8], value: &[u8]) -> Result<bool, Dropped> {
+        self.put_tagged(self.tagged(key, false), value, Duration::ZERO, false).map(|put| !matches!(put, Put::Unchanged))
+    }
+
+    fn put_tagged(&self, key: TaggedKey<'_>, value: &[u8], took: Duration, replaces: bool) -> Result<Put, Dropped> {
+        let (handle, app) = (self.store.handle(), &self.store.settings().app.value);
         let trailer = Trailer::plain(value, took.as_micros().try_into().unwrap_or(u32::MAX));
-        let apps = std::slice::from_ref(&self.store.settings().app.value);
-        Ok(self.store.session().put(&Item { key, value, trailer, driver: &self.driver, apps }, self.patience)?)
+        let put = handle.put(&Item { key, value, trailer, driver: &self.driver, app, replaces }, self.patience);
+        handle.keep_working();
+        put.map_err(|failure| failure.dropped())
     }
 
     /// A put for a render thread: it copies `value` to a queue of 8 MiB and returns, waiting for
     /// no lock, disk or upkeep. This handle hits at once; other processes do when the thread (or
     /// [`Store::upkeep`]) has written it, and a crash before then loses it.
     pub fn try_put(&self, key: &[u8], value: &[u8]) -> Result<(), Dropped> {
-        self.store.session().defer_put(self.tagged(key, false), value, &self.driver)
+        let handle = self.store.handle();
+        let queued = handle.defer_put(self.tagged(key, false), value, &self.driver);
+        handle.see_to_queue();
+        queued
     }
 
     /// Removes an entry, and tells whether it was there. Packs are read-only, and keep theirs.
     pub fn remove(&self, key: &[u8]) -> Result<bool, Dropped> {
-        self.store.session().remove(self.tagged(key, false))
+        self.store.handle().remove(self.tagged(key, false)).map_err(|failure| failure.dropped())
     }
 
     /// Says that the driver refused the last hit on `key`: it is removed, and counted as a miss.
@@ -88,19 +109,19 @@ impl Bucket {
     }
 
     pub(crate) fn discard(&self, key: &[u8], why: Miss) {
-        self.store.session().retract_hit(self.tagged(key, false), why);
-        // If this is dropped, the put that follows still replaces the entry.
+        self.store.handle().retract_hit(self.tagged(key, false), why);
+        // If this fails, the entry is hidden from this handle.
         let _ = self.remove(key);
     }
 
     /// Remembers `key` alone, apart from any value under it. A mark is evicted like an entry.
     pub fn mark(&self, key: &[u8]) {
-        let _ = self.put_tagged(self.tagged(key, true), &[], Duration::ZERO);
+        let _ = self.put_tagged(self.tagged(key, true), &[], Duration::ZERO, true);
     }
 
     /// Whether `key` has been marked.
     pub fn is_marked(&self, key: &[u8]) -> bool {
-        self.store.session().get(self.tagged(key, true), Access::Copy).is_ok()
+        self.look_up(self.tagged(key, true), Access::Copy).is_ok()
     }
 
     /// The keys in this space that this handle's application has used. It scans the index.
@@ -109,7 +130,7 @@ impl Bucket {
         let mut keys = Vec::new();
         let selector = Selector { apps, spaces: vec![self.space], ..Selector::default() };
         // A store that cannot be read has no keys to give.
-        let _ = self.store.visit(&selector, Patience::Host, |tag| !tag.is_mark(), &mut |entry| {
+        let _ = admin::list(self.store.handle(), &selector, |tag: Tag| !tag.is_mark(), &mut |entry| {
             keys.push(entry.key.clone());
             ControlFlow::Continue(())
         });

@@ -1,6 +1,6 @@
 //! A value that a lookup found.
 
-use crate::os::Map;
+use crate::vfs::Map;
 use std::fmt;
 use std::ops::{Deref, Range};
 use std::sync::Arc;

@@ -21,13 +21,13 @@ pub enum Miss {
     Off,
 }
 
-/// Why a change was not made. The store is as it was, and the caller can carry on.
+/// Why a change was not made. The caller can carry on, and the key no longer has its earlier value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Dropped {
     /// The cache is off.
     #[error("the cache is off")]
     Off,
-    /// Another process kept the store locked, or the queue of deferred puts is full.
+    /// The queue of deferred puts is full, or other handles are writing to all the room that there is.
     #[error("the store is busy")]
     Busy,
     /// The entry is past a limit, or would take over three quarters of the cap.
@@ -60,6 +60,9 @@ pub enum Off {
     /// Entries are code that a driver will run.
     #[error("another user can write to {0:?}, so its contents are not trusted")]
     Untrusted(PathBuf),
+    /// This process is root's, and the store would be made inside that folder.
+    #[error("{0:?} belongs to another user, who could not use what root made there")]
+    AnotherUsers(PathBuf),
     /// The folder cannot be opened or made.
     #[error("{0:?} cannot be used: {1}")]
     Unusable(PathBuf, ErrorKind),
@@ -72,8 +75,8 @@ pub enum Error {
     /// The cache is off.
     #[error("the cache is off: {0}")]
     Off(#[from] Off),
-    /// Another process has kept the store locked, perhaps because it is stopped.
-    #[error("another process keeps the store locked")]
+    /// Another process is at a long job in the store.
+    #[error("another process keeps the store busy")]
     Busy,
     /// The size cannot be a cap.
     #[error(transparent)]
@@ -89,58 +92,49 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
-/// What stops a writer, before it is told to a caller as [`Dropped`] or [`Error`].
+/// What stops a change, before it is told to a caller as [`Dropped`] or [`Error`].
 #[derive(Debug)]
-pub(crate) enum Trouble {
+pub(crate) enum Failure {
     Off(Off),
     Busy,
-    /// The folder has been deleted.
-    Gone,
-    /// This many more bytes would pass the cap.
+    /// The index must grow first.
+    ShardFull,
+    /// A bulk load has found no room for so many bytes.
     NeedsRoom(u64),
     TooLarge,
     Io(io::Error),
 }
 
-impl<E: Into<io::Error>> From<E> for Trouble {
-    fn from(error: E) -> Trouble {
-        Trouble::Io(error.into())
+impl<E: Into<io::Error>> From<E> for Failure {
+    fn from(error: E) -> Failure {
+        Failure::Io(error.into())
     }
 }
 
-impl Trouble {
+impl Failure {
     pub fn is_disk_full(&self) -> bool {
-        matches!(self, Trouble::Io(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded))
+        matches!(self, Failure::Io(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded))
     }
-}
 
-impl From<Trouble> for Dropped {
-    fn from(trouble: Trouble) -> Dropped {
-        Dropped::from(&trouble)
-    }
-}
-
-impl From<&Trouble> for Dropped {
-    fn from(trouble: &Trouble) -> Dropped {
-        match trouble {
-            _ if trouble.is_disk_full() => Dropped::DiskFull,
-            Trouble::Off(Off::Unusable(_, kind)) => Trouble::from(*kind).into(),
-            Trouble::Off(_) => Dropped::Off,
-            Trouble::Busy => Dropped::Busy,
-            Trouble::Gone => Dropped::Io(ErrorKind::NotFound),
-            Trouble::NeedsRoom(_) | Trouble::TooLarge => Dropped::TooLarge,
-            Trouble::Io(error) => Dropped::Io(error.kind()),
+    pub fn dropped(&self) -> Dropped {
+        match self {
+            _ if self.is_disk_full() => Dropped::DiskFull,
+            Failure::Off(Off::Unusable(_, kind)) => Failure::from(*kind).dropped(),
+            Failure::Off(_) => Dropped::Off,
+            Failure::Busy | Failure::ShardFull | Failure::NeedsRoom(_) => Dropped::Busy,
+            Failure::TooLarge => Dropped::TooLarge,
+            Failure::Io(error) => Dropped::Io(error.kind()),
         }
     }
 }
 
-impl From<Trouble> for Error {
-    fn from(trouble: Trouble) -> Error {
-        match trouble {
-            Trouble::Off(off) => Error::Off(off),
-            Trouble::Busy => Error::Busy,
-            Trouble::Io(error) => Error::Io(error),
-            other => Error::Io(io::Error::other(Dropped::from(other))),
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Error {
+        match failure {
+            Failure::Off(off) => Error::Off(off),
+            Failure::Io(error) => Error::Io(error),
+            Failure::TooLarge => Error::Io(io::Error::other(Dropped::TooLarge)),
+            Failure::Busy | Failure::ShardFull | Failure::NeedsRoom(_) => Error::Busy,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Options, the environment and the defaults, in that order.
 
 use crate::size::check_cap;
-use crate::{MIN_CAP_BYTES, Off, os, parse_size};
+use crate::{MIN_CAP_BYTES, Off, host, parse_size};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fmt};
@@ -103,7 +103,7 @@ impl Settings {
         let dir = dir(options);
         let cap = variable(MAX_SIZE).map(|text| parse_size(&text.value.to_string_lossy()).and_then(check_cap));
         let disabled = Setting::argument(&options.disabled).or_else(|| switch("SHADERCACHE_DISABLE"));
-        let set_id = os::is_set_id();
+        let set_id = host::is_set_id();
         let off = match (disabled, &cap, &dir) {
             _ if set_id => Some(Off::SetId),
             (Some(Setting { value: true, origin }), ..) => Some(Off::Disabled(origin)),

@@ -2,7 +2,7 @@
 
 use shadercache_core::{Bucket, Options, Space, Store};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A mebibyte.
 pub const MIB: u64 = 1 << 20;
@@ -39,8 +39,13 @@ pub fn open_with(options: &Options) -> Bucket {
     Store::open(options).bucket(Space::Bytes, "test driver")
 }
 
-/// A handle with no thread, so that a test does the same every time.
+/// A handle with no thread, whose puts do their own upkeep, so that a test does the same every time.
 pub fn open(dir: &Path, app: &str, cap: u64) -> Bucket {
+    open_without_upkeep(dir, app, cap).patient()
+}
+
+/// Stands for a host whose threads never get any time.
+pub fn open_without_upkeep(dir: &Path, app: &str, cap: u64) -> Bucket {
     open_with(&Options { no_thread: true, ..options(dir, app, cap) })
 }
 
@@ -95,4 +100,21 @@ pub fn count_hits(bucket: &Bucket, entries: impl IntoIterator<Item = u64>) -> us
 pub fn disk_bytes(path: &Path) -> u64 {
     let inside = std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| disk_bytes(&entry.path()));
     inside.sum::<u64>() + path.symlink_metadata().map_or(0, |file| file.blocks() * 512)
+}
+
+/// The files under `dir`, sorted.
+pub fn all_files(dir: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files: Vec<_> = paths.flat_map(|path| if path.is_dir() { all_files(&path) } else { vec![path] }).collect();
+    files.sort();
+    files
+}
+
+/// Takes every lock that the store could take on a file, unless one is held.
+#[allow(unsafe_code)]
+pub fn try_lock_all(fd: i32) -> bool {
+    // SAFETY: zeros stand for the whole file, and the call only reads the description.
+    unsafe {
+        libc::fcntl(fd, libc::F_OFD_SETLK, &libc::flock { l_type: libc::F_WRLCK as _, ..std::mem::zeroed() }) == 0
+    }
 }

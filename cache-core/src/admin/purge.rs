@@ -1,15 +1,18 @@
 //! Removing a selection, and giving its space back.
 
-use super::{Filter, Progress, Selector};
-use crate::disk::{Disk, SegmentId};
-use crate::format::labels::{AppsId, Labels};
-use crate::format::slot::{SHARDS, Usage};
-use crate::outcome::Trouble;
-use crate::session::Patience;
-use crate::upkeep::Upkeep;
-use crate::{Error, Store, os};
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::io;
+use super::look::catalog;
+use crate::disk::catalog::Catalog;
+use crate::disk::folder::LABELS;
+use crate::disk::index::LONG_WAIT;
+use crate::disk::labels::Names;
+use crate::disk::state::State;
+use crate::format::slot::{Label, SegmentId, Slot};
+use crate::handle::Session;
+use crate::maintenance::{self, Maintenance};
+use crate::outcome::Failure;
+use crate::selector::Selection;
+use crate::{Progress, Selector};
+use rustc_hash::FxHashSet;
 use std::ops::ControlFlow;
 
 /// What a purge did, or would do.
@@ -26,117 +29,75 @@ pub struct Purged {
     pub held_bytes: u64,
 }
 
-impl Store {
-    /// Removes the selected entries for good. With `selector.apps`, an entry that another
-    /// application also uses stays, and is from then on that application's alone.
-    pub fn purge(&self, selector: &Selector, dry_run: bool, progress: Progress<'_>) -> Result<Purged, Error> {
-        let session = self.session();
-        session.drain_queue();
-        let Some(disk) = session.disk()? else { return Ok(Purged::default()) };
-        if dry_run {
-            self.disk_to_read(Patience::Operator)?;
-            return Ok(remove(&disk, selector, None, &mut FxHashSet::default(), progress)?);
-        }
-        let upkeep = session.settled(&disk, session.wait_limit(Patience::Operator))?;
-        let mut touched = FxHashSet::default();
-        let mut purged = remove(&disk, selector, Some(&upkeep), &mut touched, progress)?;
-        disk.sync_index()?;
-        let wanted = |segment| selector.to_size.is_some() || touched.contains(&segment);
-        purged.held_bytes = upkeep.reclaim(wanted, progress)?;
-        Ok(purged)
+pub(crate) fn purge(
+    session: &Session,
+    selector: &Selector,
+    dry_run: bool,
+    progress: Progress<'_>,
+) -> Result<Purged, Failure> {
+    if dry_run {
+        session.has_store()?;
+        let Some(catalog) = catalog(session)? else { return Ok(Purged::default()) };
+        return select(&Selection::new(&catalog, selector)?, |_, _| Ok(()));
     }
+    let Some(work) = session.begin_maintenance()? else { return Ok(Purged::default()) };
+    maintenance::consolidate(&work)?;
+    let (purged, touched) = remove(&work, selector)?;
+    let wanted = |segment| selector.to_size.is_some() || touched.contains(&segment);
+    Ok(Purged { held_bytes: maintenance::reclaim(&work, wanted, progress)?, ..purged })
 }
 
-/// Empties the selected slots, if given the right to.
-fn remove(
-    disk: &Disk,
-    selector: &Selector,
-    upkeep: Option<&Upkeep<'_>>,
-    touched: &mut FxHashSet<SegmentId>,
-    progress: Progress<'_>,
-) -> Result<Purged, Trouble> {
-    let labels = disk.labels()?;
-    let mut filter = Filter::for_store(disk, selector, &labels)?;
-    let mut others_by_set = FxHashMap::default();
+/// Counts the selected entries, and tells `visit` of each, with the other applications that keep it.
+fn select(
+    selection: &Selection<'_>,
+    mut visit: impl FnMut(Slot, &[&str]) -> Result<(), Failure>,
+) -> Result<Purged, Failure> {
     let mut purged = Purged::default();
-    for shard in 0..SHARDS {
-        let _ = disk.scan_in_batches(shard, |slots| -> Result<_, Trouble> {
-            let mut selected = Vec::new();
-            for slot in slots {
-                if filter.accepts_slot(&slot) && filter.accepts_stored_key(disk, &slot)? {
-                    let others: &Vec<_> =
-                        others_by_set.entry(slot.usage.apps).or_insert_with(|| other_apps(&filter, slot.usage.apps));
-                    if others.is_empty() {
-                        purged.removed += u64::from(selector.counts(slot.tag));
-                        purged.freed_bytes += slot.stored_bytes();
-                        touched.insert(SegmentId::of(&slot));
-                    } else {
-                        purged.shared += u64::from(selector.counts(slot.tag));
-                    }
-                    selected.push(slot);
+    selection.catalog.for_each(
+        |slot| selection.accepts_slot(slot),
+        |slot| {
+            if selection.accepts_stored_key(&slot)? {
+                let (others, count) =
+                    (selection.other_apps(&slot), u64::from(selection.filter.selector.counts(slot.tag)));
+                if others.is_empty() {
+                    purged.removed += count;
+                    purged.freed_bytes += slot.stored_bytes();
+                } else {
+                    purged.shared += count;
                 }
-            }
-            if let Some(upkeep) = upkeep {
-                disk.in_turns(upkeep.patience, &selected, |writer, slot| match &others_by_set[&slot.usage.apps][..] {
-                    [] => writer.remove_slot(slot).map(drop),
-                    others => writer.set_apps(slot, AppsId::default(), others),
-                })?;
+                visit(slot, &others)?;
             }
             Ok(ControlFlow::Continue(()))
-        })?;
-        progress(shard as u64 + 1, SHARDS as u64);
-    }
+        },
+    )?;
     Ok(purged)
 }
 
-/// Who else uses an entry that was selected for its applications.
-fn other_apps<'a>(filter: &Filter<'a>, set: AppsId) -> Vec<&'a str> {
-    let mut apps = filter.labels.apps(set);
-    apps.retain(|app| !filter.selector.apps.is_empty() && !filter.selector.names_app(app));
-    apps
-}
-
-impl<'a> Filter<'a> {
-    pub(crate) fn for_store(disk: &Disk, selector: &'a Selector, labels: &'a Labels) -> io::Result<Filter<'a>> {
-        let now = disk.peek_ledger()?.map_or_else(os::now_millis, |ledger| ledger.now());
-        let mut filter = Filter::new(selector, labels, now);
-        if let Some(size) = selector.to_size {
-            filter.cutoff = Some(find_cutoff(disk, &mut filter, size)?);
+/// Returns also the segments that have lost entries.
+fn remove(work: &Maintenance<'_>, selector: &Selector) -> Result<(Purged, FxHashSet<SegmentId>), Failure> {
+    let (catalog, index, folder) = (Catalog::read(&work.disk)?, &work.disk.index, &work.disk.folder);
+    let (mut touched, mut disowned, mut heirs) = (FxHashSet::default(), FxHashSet::default(), Names::default());
+    let purged = select(&Selection::new(&catalog, selector)?, |slot, others| {
+        work.checkpoint()?;
+        let Some(heir) = others.first() else {
+            touched.insert(slot.place.segment);
+            // By its tag alone: whoever had the turn at maintenance before may have just moved it.
+            return index.remove(slot.tag, LONG_WAIT, &|_| true).map(drop);
+        };
+        disowned.insert(slot.tag);
+        if !selector.names_app(catalog.names.app(slot.label)) {
+            return Ok(());
         }
-        Ok(filter)
-    }
-}
-
-/// The time of last use before which entries must go, found digit by digit to keep memory flat.
-fn find_cutoff(disk: &Disk, filter: &mut Filter<'_>, size: u64) -> io::Result<(u64, u64)> {
-    const DIGIT_BITS: u32 = 11;
-    /// Rewritten segments end in partly filled blocks.
-    const ROUNDING: u64 = 16 << 10;
-    let footprint = disk.footprint()?;
-    if footprint <= size {
-        return Ok((0, 0));
-    }
-    let mut live_bytes = 0;
-    disk.scan(|slot| live_bytes += slot.stored_bytes())?;
-    let segment_bytes: u64 =
-        disk.files()?.iter().filter(|file| SegmentId::from_name(&file.name).is_some()).map(|file| file.len).sum();
-    let mut excess = (footprint + ROUNDING + live_bytes).saturating_sub(segment_bytes + size);
-
-    let mut time = 0;
-    for shift in (0..Usage::STAMP_BITS / DIGIT_BITS).rev().map(|digit| digit * DIGIT_BITS) {
-        let mut bytes_by_digit = vec![0; 1 << DIGIT_BITS];
-        disk.scan(|slot| {
-            let digit = filter.last_use(&slot).wrapping_sub(time) >> shift;
-            if digit < 1 << DIGIT_BITS && filter.accepts_slot(&slot) && other_apps(filter, slot.usage.apps).is_empty() {
-                bytes_by_digit[digit as usize] += slot.stored_bytes();
-            }
-        })?;
-        let mut digit = 0;
-        while digit + 1 < bytes_by_digit.len() && bytes_by_digit[digit] < excess {
-            excess -= bytes_by_digit[digit];
-            digit += 1;
+        let (driver, label) = (catalog.names.driver(slot.label), Label::of(catalog.names.driver(slot.label), heir));
+        if !catalog.names.knows(label) && !heirs.knows(label) {
+            heirs.add(driver, heir);
+            State::update(folder, |_| folder.append(LABELS, &heirs.frames(|new| new == label)))?;
         }
-        time += (digit as u64) << shift;
+        index.repoint(slot.place, &Slot { label, ..slot })
+    })?;
+    index.chains.sync()?;
+    if !disowned.is_empty() {
+        maintenance::rewrite_shares(work, |slot, app| !disowned.contains(&slot.tag) || !selector.names_app(app))?;
     }
-    Ok((time, excess))
+    Ok((purged, touched))
 }

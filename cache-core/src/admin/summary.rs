@@ -1,14 +1,16 @@
 //! A store at a glance, from its index alone.
 
-use super::entry::time;
-use crate::disk::{Disk, Ledger};
-use crate::format::labels::{AppsId, DriverId, Labels};
-use crate::format::slot::SHARDS;
-use crate::os::{self, Folder};
-use crate::session::Patience;
-use crate::{Counters, Error, Origin, Setting, Store};
+use super::look::catalog;
+use crate::disk::catalog::Seen;
+use crate::disk::folder::FORMAT_1;
+use crate::entry::time;
+use crate::format::slot::Label;
+use crate::handle::Session;
+use crate::outcome::Failure;
+use crate::{Counters, Origin, Setting, vfs};
 use rustc_hash::FxHashMap;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
+use std::ops::ControlFlow;
 use std::time::SystemTime;
 
 const SIZES: [u64; 8] = [1 << 8, 1 << 10, 1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20, u64::MAX];
@@ -69,7 +71,7 @@ pub struct Band {
 struct Totals {
     entries: u64,
     bytes: u64,
-    last_use: u64,
+    last_use: (u32, u64),
 }
 
 impl Totals {
@@ -81,105 +83,67 @@ impl Totals {
     }
 }
 
-impl Store {
-    /// Describes the store. One that is off or does not exist yet is empty.
-    pub fn summary(&self) -> Result<Summary, Error> {
-        let settings = self.settings();
-        let mut summary = Summary {
-            entries: 0,
-            disk_bytes: 0,
-            max_bytes: settings.initial_cap.clone(),
-            counters: Counters::default(),
-            apps: Vec::new(),
-            drivers: Vec::new(),
-            sizes: Vec::new(),
-            ages: Vec::new(),
-            too_small: false,
-            unwritable: Folder::why_unwritable(&settings.dir.value).map(|error| error.kind()),
-            other_formats: Disk::other_formats(&settings.dir.value).unwrap_or_default(),
-        };
-        let Ok(Some(disk)) = self.disk_to_read(Patience::Operator) else { return Ok(summary) };
-        let ledger = disk.peek_ledger()?;
-        let now = ledger.as_ref().map_or_else(os::now_millis, Ledger::now);
-        if let Some(ledger) = ledger {
-            summary.counters = ledger.counters;
-            summary.too_small = ledger.is_too_small(now);
-            summary.max_bytes =
-                settings.imposed_cap.clone().unwrap_or(Setting { value: ledger.cap, origin: Origin::Store });
-        }
-        summary.disk_bytes = disk.footprint()?;
-        let is_large = Disk::index_bytes(&disk.files()?) > 2 << 20;
-        let census = if is_large && !settings.no_thread {
-            Census::take_on_two_threads(&disk, now)?
-        } else {
-            Census::take(&disk, 0..SHARDS, now)?
-        };
-        summary.add_census(census, &disk.labels()?);
-        Ok(summary)
-    }
-}
+pub(crate) fn summary(session: &Session) -> Result<Summary, Failure> {
+    let (settings, folder) = (&session.settings, &session.disk.folder);
+    let bands = |bounds: &[u64]| bounds.iter().map(|&up_to| Band { up_to, entries: 0 }).collect();
+    let mut summary = Summary {
+        entries: 0,
+        disk_bytes: 0,
+        max_bytes: settings.initial_cap.clone(),
+        counters: Counters::default(),
+        apps: Vec::new(),
+        drivers: Vec::new(),
+        sizes: Vec::new(),
+        ages: Vec::new(),
+        too_small: false,
+        unwritable: vfs::why_unwritable(&settings.dir.value).map(|error| error.kind()),
+        other_formats: folder.other_formats().unwrap_or_default(),
+    };
+    let catalog = match catalog(session) {
+        Ok(None) | Err(Failure::Off(_)) => return Ok(summary),
+        Ok(Some(catalog)) => catalog,
+        Err(failure) => return Err(failure),
+    };
+    let (inventory, today) = (&catalog.inventory, catalog.today);
+    summary.other_formats.retain(|format| format != FORMAT_1 || !inventory.awaits_migration);
+    summary.counters = inventory.state.counters.plus_change(&Counters::default(), &catalog.old.counters);
+    summary.too_small = inventory.state.is_too_small(today);
+    let stored_cap = inventory.cap.map(|value| Setting { value, origin: Origin::Store });
+    summary.max_bytes = settings.imposed_cap.clone().or(stored_cap).unwrap_or(summary.max_bytes);
+    (summary.disk_bytes, summary.sizes, summary.ages) = (folder.footprint()?, bands(&SIZES), bands(&AGES));
 
-/// What some of the shards hold.
-#[derive(Default)]
-struct Census {
-    by_labels: FxHashMap<(DriverId, AppsId), Totals>,
-    sizes: [u64; SIZES.len()],
-    ages: [u64; AGES.len()],
-}
-
-impl Census {
-    fn take(disk: &Disk, shards: impl Iterator<Item = usize>, now: u64) -> io::Result<Census> {
-        let mut census = Census::default();
-        let band = |bounds: &[u64], value: u64| bounds.iter().filter(|bound| value > **bound).count();
-        disk.scan_shards(shards, |slot| {
-            if slot.tag.is_counted() {
-                let (bytes, last_use) = (slot.stored_bytes(), slot.usage.last_use_as_of(now));
-                let totals = census.by_labels.entry((slot.driver, slot.usage.apps)).or_default();
-                totals.add(Totals { entries: 1, bytes, last_use });
-                census.sizes[band(&SIZES, bytes)] += 1;
-                census.ages[band(&AGES, now.saturating_sub(last_use) / 1000)] += 1;
+    let (mut by_label, mut apps) =
+        (FxHashMap::<(Label, bool), Totals>::default(), FxHashMap::<&str, Totals>::default());
+    let band = |bounds: &[u64], value: u64| bounds.iter().filter(|bound| value > **bound).count();
+    catalog.scan(|seen| {
+        match seen {
+            Seen::Entry(slot) if slot.tag.is_counted() => {
+                let (bytes, date) = (slot.stored_bytes(), slot.usage.date(today));
+                let totals = Totals { entries: 1, bytes, last_use: (date, slot.usage.tick(inventory.state.clock)) };
+                let mut sharers = catalog.sharers(&slot).peekable();
+                // An entry whose own label is lost is not nameless if others use it.
+                let is_shared = sharers.peek().is_some();
+                sharers.for_each(|app| apps.entry(app).or_default().add(totals));
+                by_label.entry((slot.label, is_shared)).or_default().add(totals);
+                summary.entries += 1;
+                summary.sizes[band(&SIZES, bytes)].entries += 1;
+                summary.ages[band(&AGES, (today - date).into())].entries += 1;
             }
-        })?;
-        Ok(census)
-    }
-
-    fn take_on_two_threads(disk: &Disk, now: u64) -> io::Result<Census> {
-        std::thread::scope(|scope| {
-            let second_half = || Census::take(disk, SHARDS / 2..SHARDS, now);
-            let helper = std::thread::Builder::new().spawn_scoped(scope, second_half)?;
-            let mut census = Census::take(disk, 0..SHARDS / 2, now)?;
-            let other = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            other
-                .by_labels
-                .into_iter()
-                .for_each(|(labels, totals)| census.by_labels.entry(labels).or_default().add(totals));
-            let counts = census.sizes.iter_mut().chain(&mut census.ages);
-            counts.zip(other.sizes.iter().chain(&other.ages)).for_each(|(count, more)| *count += more);
-            Ok(census)
-        })
-    }
-}
-
-impl Summary {
-    fn add_census(&mut self, Census { by_labels, sizes, ages }: Census, labels: &Labels) {
-        let bands = |bounds: &[u64], counts: &[u64]| {
-            bounds.iter().zip(counts).map(|(&up_to, &entries)| Band { up_to, entries }).collect()
-        };
-        (self.entries, self.sizes, self.ages) = (sizes.iter().sum(), bands(&SIZES, &sizes), bands(&AGES, &ages));
-        self.name_groups(&by_labels, labels);
-    }
-
-    fn name_groups(&mut self, by_labels: &FxHashMap<(DriverId, AppsId), Totals>, labels: &Labels) {
-        let (mut drivers, mut apps) = (FxHashMap::<&str, Totals>::default(), FxHashMap::<&str, Totals>::default());
-        for (&(driver, set), &totals) in by_labels {
-            drivers.entry(labels.driver(driver)).or_default().add(totals);
-            let names = labels.apps(set);
-            for name in if names.is_empty() { vec![""] } else { names } {
-                apps.entry(name).or_default().add(totals);
+            Seen::Ghost(slot) => {
+                summary.counters.evictions = summary.counters.evictions.saturating_add(slot.tag.is_counted().into())
             }
+            _ => {}
         }
-        (self.drivers, self.apps) = (largest_first(drivers), largest_first(apps));
+        Ok(ControlFlow::Continue(()))
+    })?;
+    let mut drivers = FxHashMap::<&str, Totals>::default();
+    for ((label, is_shared), totals) in by_label {
+        drivers.entry(catalog.names.driver(label)).or_default().add(totals);
+        if !is_shared || !catalog.names.app(label).is_empty() {
+            apps.entry(catalog.names.app(label)).or_default().add(totals);
+        }
     }
+    Ok(Summary { drivers: largest_first(drivers), apps: largest_first(apps), ..summary })
 }
 
 fn largest_first(totals: FxHashMap<&str, Totals>) -> Vec<Group> {
@@ -187,7 +151,7 @@ fn largest_first(totals: FxHashMap<&str, Totals>) -> Vec<Group> {
         label: label.to_owned(),
         entries,
         bytes,
-        last_used: time(last_use),
+        last_used: time(last_use.0, last_use.1),
     };
     let mut groups: Vec<_> = totals.into_iter().map(group).collect();
     groups.sort_unstable_by(|a, b| (b.bytes, &a.label).cmp(&(a.bytes, &b.label)));

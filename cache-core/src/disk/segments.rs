@@ -1,107 +1,177 @@
-//! The few segments that a process keeps open for reading.
+//! Reading records and dictionaries, through the few files that a process keeps open.
 
-use super::{Access, READS_BEFORE_MAPPING, SegmentId, Tier};
-use crate::os::{self, File, Folder, Map};
+use super::folder::{Folder, dictionary_name};
+use super::index::LEASE;
+use crate::format::codec::Decoders;
+use crate::format::dictionary::Dictionary;
+use crate::format::record::{Encoding, Fault, Record};
+use crate::format::slot::{SegmentId, Slot, Tier};
+use crate::recent::Recent;
+use crate::vfs::{File, Lock, Map, Open};
+use crate::{Hit, host};
 use std::io;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, Mutex};
 
-const MAX_OPEN: usize = 14;
-/// Besides the maps that borrowed hits keep alive.
-const MAX_MAPPED_BYTES: u64 = 64 << 20;
+/// Readers share this lock, so that a purge can tell whose space does not come back at once.
+pub(super) const READER_LOCK: u32 = 1;
+const MAX_MAPS: usize = 4;
+const MAX_DICTIONARIES: usize = 24;
+const WINDOW_BYTES: usize = 32 << 10;
+/// Copying a longer record twice costs more than a read of its own.
+const MAX_WINDOWED_BYTES: u32 = 8 << 10;
 
-pub(super) struct Segment {
-    id: SegmentId,
-    pub file: Arc<File>,
-    map: Option<Arc<Map>>,
-    /// Copies made without a map.
-    reads: AtomicU32,
+/// An application reads its entries in the order in which it put them, so one read serves many.
+#[derive(Default)]
+struct Window {
+    segment: SegmentId,
+    /// Where the last record that was asked for ends, and when it was asked for.
+    last: (u64, u64),
+    start: u64,
+    bytes: Vec<u8>,
+    valid_until: u64,
 }
 
-#[derive(Default)]
+/// Changes when a file does.
+type Stamp = Option<(u64, u64, u64)>;
+
 pub(crate) struct Segments {
-    /// Oldest first.
-    open: RwLock<Vec<Arc<Segment>>>,
+    folder: Arc<Folder>,
+    files: Recent<SegmentId, Arc<dyn File>>,
+    maps: Recent<SegmentId, Arc<Map>>,
+    /// By whether it is format 1's, and its number.
+    dictionaries: Recent<(bool, u16), (Stamp, Arc<Dictionary>)>,
+    window: Mutex<Window>,
+    decoders: Decoders,
 }
 
 impl Segments {
-    pub(super) fn get(&self, folder: &Folder, id: SegmentId) -> io::Result<Arc<Segment>> {
-        if let Some(segment) = os::read(&self.open).iter().find(|segment| segment.id == id) {
-            return Ok(segment.clone());
+    pub fn new(folder: Arc<Folder>, max_open: usize) -> Segments {
+        Segments {
+            folder,
+            files: Recent::new(max_open),
+            maps: Recent::new(MAX_MAPS),
+            dictionaries: Recent::new(MAX_DICTIONARIES),
+            window: Mutex::default(),
+            decoders: Decoders::default(),
         }
-        let file = folder.open_to_read(&id.name())?;
-        file.announce();
-        Ok(self.keep(Segment { id, file: Arc::new(file), map: None, reads: AtomicU32::new(0) }))
     }
 
-    /// A map that reaches to the `end` of a record, as the file is known to. `None` where a read is
-    /// better: mapping pays only for a segment that is read often, or to lend its bytes, and when
-    /// address space is used up, mapping segments in turn would be slower than reading them.
-    pub(super) fn map(&self, folder: &Folder, id: SegmentId, end: u64, access: Access) -> io::Result<Option<Arc<Map>>> {
-        const MIN_MAP_BYTES: u64 = 1 << 20;
-        let segment = self.get(folder, id)?;
-        if let Some(map) = segment.map.as_ref().filter(|map| map.len() >= end) {
-            // The trailer arrives while the length is checked.
-            map.prefetch(end.saturating_sub(128) as usize..end as usize);
-            return Ok((segment.file.len()? >= end).then(|| map.clone()));
+    fn file(&self, id: SegmentId) -> io::Result<Arc<dyn File>> {
+        self.files.get_or_add(id, || {
+            let file = self.folder.vfs.open(&self.folder.segment_path(id), Open::Read)?;
+            let _ = file.try_lock(Lock::Shared(READER_LOCK));
+            Ok(file.into())
+        })
+    }
+
+    pub fn record(&self, slot: &Slot) -> Result<Record, Fault> {
+        Record::read(&*self.file(slot.place.segment)?, slot.extent())
+    }
+
+    /// The key and the trailer, and as a rule not the payload.
+    pub fn suffix(&self, slot: &Slot) -> Result<Record, Fault> {
+        Record::read_suffix(&*self.file(slot.place.segment)?, slot.extent())
+    }
+
+    /// As [`Segments::record`], for a host that is likely to want the next one too.
+    #[inline]
+    pub fn record_in_order(&self, slot: &Slot, now: u64) -> Result<Record, Fault> {
+        self.read_window(slot, now).map_or_else(|| self.record(slot), Ok)
+    }
+
+    #[inline]
+    fn read_window(&self, slot: &Slot, now: u64) -> Option<Record> {
+        let mut window = self.window.try_lock().ok()?;
+        let (start, segment) = (u64::from(slot.place.offset), slot.place.segment);
+        let end = start + u64::from(slot.len);
+        let (last_end, last_time) = std::mem::replace(&mut window.last, (end, now));
+        if std::mem::replace(&mut window.segment, segment) != segment {
+            window.valid_until = 0;
+            return None;
         }
-        if access == Access::Copy && segment.reads.fetch_add(1, Relaxed) < READS_BEFORE_MAPPING
-            || !folder.is_safe_to_map()
+        if now >= window.valid_until || start < window.start || end > window.start + window.bytes.len() as u64 {
+            let follows = start.wrapping_sub(last_end) < 1024 && now < last_time + LEASE / 8;
+            if !follows || slot.len > MAX_WINDOWED_BYTES {
+                return None;
+            }
+            window.valid_until = 0;
+            window.bytes.resize(WINDOW_BYTES, 0);
+            let len = self.file(segment).ok()?.read(start, &mut window.bytes).ok()?;
+            window.bytes.truncate(len);
+            (window.start, window.valid_until) = (start, now + LEASE);
+        }
+        let bytes = window.bytes.get((start - window.start) as usize..(end - window.start) as usize)?;
+        // What was read may be zeros or half a record, from before this one was written.
+        let record = Record::parse(host::concat(&[bytes]).ok()?, slot.extent()).ok()?;
+        Some(record)
+    }
+
+    /// The record's value, checked.
+    #[inline]
+    pub fn decode(&self, record: Record, slot: &Slot) -> Result<Vec<u8>, Fault> {
+        let (segment, number) = (slot.place.segment, slot.dictionary);
+        let key = (segment.is_unmigrated(), number);
+        let read = || Ok((self.stamp(segment, number), Arc::new(self.dictionary(segment, number)?)));
+        let load = || self.dictionaries.get_or_add(key, read).map(|(_, dictionary)| dictionary);
+        self.decoders.decode(record, load).or_else(|_| {
+            // The number may have passed to a new dictionary since this one was loaded.
+            self.dictionaries.retain(|loaded, _| *loaded != key);
+            self.decoders.decode(self.record(slot)?, load)
+        })
+    }
+
+    /// Makes sure that `slot` decodes only if it would for a new process.
+    pub fn recheck_dictionary(&self, slot: &Slot) {
+        let (segment, key) = (slot.place.segment, (slot.place.segment.is_unmigrated(), slot.dictionary));
+        if let Some((stamp, _)) = self.dictionaries.get(&key).filter(|(stamp, _)| *stamp != self.stamp(segment, key.1))
         {
-            return Ok(None);
-        }
-        if id.tier() == Tier::Large {
-            return Ok((segment.file.len()? >= end).then(|| Map::new(&segment.file, end)).flatten().map(Arc::new));
-        }
-        let room = MAX_MAPPED_BYTES - mapped_bytes(&os::read(&self.open), id);
-        if room < end.max(MIN_MAP_BYTES) {
-            return Ok(None);
-        }
-        let len = segment.file.len()?;
-        // The segment may still be growing.
-        let wanted = len.next_power_of_two().max(MIN_MAP_BYTES).min(room);
-        let map = (len >= end).then(|| Map::new(&segment.file, wanted)).flatten().map(Arc::new);
-        self.keep(Segment { id, file: segment.file.clone(), map: map.clone(), reads: AtomicU32::new(0) });
-        Ok(map)
-    }
-
-    fn keep(&self, segment: Segment) -> Arc<Segment> {
-        let segment = Arc::new(segment);
-        let mut open = os::write(&self.open);
-        let own_bytes = segment.map.as_ref().map_or(0, |map| map.len());
-        if mapped_bytes(&open, segment.id) + own_bytes > MAX_MAPPED_BYTES {
-            return segment;
-        }
-        let same = open.iter().position(|other| other.id == segment.id);
-        let replaced = same.or((open.len() == MAX_OPEN).then_some(0)).map(|index| open.remove(index));
-        open.push(segment.clone());
-        // No reader should wait while a file is closed and unmapped.
-        drop(open);
-        drop(replaced);
-        segment
-    }
-
-    fn release(&self, unwanted: impl Fn(SegmentId) -> bool) {
-        let released: Vec<_> = os::write(&self.open).extract_if(.., |segment| unwanted(segment.id)).collect();
-        drop(released);
-    }
-
-    pub(super) fn release_deleted(&self) {
-        let open = os::read(&self.open).clone();
-        for deleted in open.iter().filter(|segment| !segment.file.is_linked()) {
-            self.release(|id| id == deleted.id);
+            self.dictionaries.retain(|_, loaded| loaded.0 != stamp);
         }
     }
 
-    pub(super) fn release_all(&self) {
-        self.release(|_| true);
+    fn stamp(&self, segment: SegmentId, number: u16) -> Stamp {
+        let file = self.folder.vfs.status(&self.folder.home(segment).join(dictionary_name(number)));
+        file.ok().map(|file| (file.identity, file.len, file.modified))
     }
-}
 
-fn mapped_bytes(open: &[Arc<Segment>], except: SegmentId) -> u64 {
-    open.iter()
-        .filter(|segment| segment.id != except)
-        .filter_map(|segment| segment.map.as_ref())
-        .map(|map| map.len())
-        .sum()
+    /// A dictionary from the folder in which `segment` lies.
+    pub fn dictionary(&self, segment: SegmentId, number: u16) -> Result<Dictionary, Fault> {
+        let path = self.folder.home(segment).join(dictionary_name(number));
+        let file = crate::vfs::if_found(self.folder.vfs.open(&path, Open::Read))?.ok_or(Fault::Damaged)?;
+        Dictionary::read(&*file, 0, file.status()?.len)?.ok_or(Fault::Damaged)
+    }
+
+    /// A plain record where it lies, checked, if it has `key`. In any doubt the caller reads instead.
+    pub fn borrow(&self, slot: &Slot, key: &[u8]) -> Option<(Hit, u32)> {
+        const MIN_MAP_BYTES: u64 = 1 << 20;
+        let (id, start) = (slot.place.segment, slot.place.offset as usize);
+        let end = start.checked_add(slot.len as usize)?;
+        let map_to = |len| self.file(id).ok()?.map(len).map(Arc::new);
+        let map = match id.tier() {
+            Tier::Large => map_to(end as u64)?,
+            Tier::Hot => self.maps.get(&id).filter(|map| map.len() >= end as u64).or_else(|| {
+                // The segment may still be growing.
+                let map = map_to((end as u64).next_power_of_two().max(MIN_MAP_BYTES))?;
+                Some(self.maps.add(id, map))
+            })?,
+            Tier::Probation | Tier::Main => return None,
+        };
+        let record = Record::parse(map.load(start..end).then(|| map.bytes(start..end))?, slot.extent()).ok()?;
+        let (trailer, value) = (record.trailer, record.payload());
+        let is_hit = trailer.encoding == Encoding::Plain && record.key() == key && trailer.describes(value);
+        is_hit.then(|| (Hit::mapped(map.clone(), start..start + value.len()), trailer.compile_micros))
+    }
+
+    /// Closes the segments that others have deleted, so that their space comes back.
+    pub fn release_deleted(&self) {
+        for (id, _) in self.files.all().iter().filter(|(_, file)| !file.status().is_ok_and(|file| file.is_linked)) {
+            self.files.retain(|open, _| open != id);
+        }
+        self.maps.retain(|id, _| self.files.get(id).is_some());
+    }
+
+    pub fn release_all(&self) {
+        self.files.retain(|_, _| false);
+        self.maps.retain(|_, _| false);
+    }
 }

@@ -1,66 +1,51 @@
-//! The log of uses: a hit writes nothing, and a batch of them costs one append.
+//! Which application used which entries. A hit writes nothing, and a batch of them costs one append.
+//!
+//! Batches wait in the log until maintenance applies them to the index. A slot names only the
+//! application that put its entry, so the uses by others then stay, as *shares*.
 
-use super::{Writer, names};
-use crate::format::slot::Tag;
-use crate::format::{frame, split_words, words, words_to_bytes};
-use crate::outcome::Trouble;
+use super::folder::Folder;
+use crate::format::tag::Tag;
+use crate::format::{frame, shortened, split_words, words, words_to_bytes};
+use crate::host;
+use std::io;
 
-/// Several times what is let in before the log is folded.
-const MAX_FILE_BYTES: u64 = 8 << 20;
-
-/// What one handle used in about a second.
 #[derive(Clone, Default)]
 pub(crate) struct Batch {
-    pub stamp: u64,
-    /// When the handle first wrote. An earlier last use was in an earlier run.
-    pub run_start: u64,
     pub app: String,
-    /// Entries that were found, in order, once each.
-    pub hits: Vec<Tag>,
-    /// Entries that were new, and may have been evicted before.
-    pub arrivals: Vec<Tag>,
+    pub tick: u64,
+    /// An entry whose last use lies before this tick has been used *again*.
+    pub run_start: u64,
+    pub date: u32,
+    /// In the order of use.
+    pub tags: Vec<Tag>,
 }
 
 impl Batch {
-    pub fn is_empty(&self) -> bool {
-        self.hits.is_empty() && self.arrivals.is_empty()
-    }
-
-    fn to_frame(&self) -> Vec<u8> {
-        let head = [self.stamp, self.run_start, self.hits.len() as u64, self.arrivals.len() as u64];
-        let mut body = words_to_bytes(head.into_iter().chain(self.hits.iter().chain(&self.arrivals).map(|tag| tag.0)));
-        body.extend(self.app.as_bytes());
+    pub fn to_frame(&self) -> Vec<u8> {
+        let head = [self.tick, self.run_start, self.date.into(), self.tags.len() as u64];
+        let mut body = words_to_bytes(head.into_iter().chain(self.tags.iter().map(|tag| tag.0)));
+        body.extend(shortened(&self.app).as_bytes());
         frame::once(&body)
     }
 
-    fn parse(body: &[u8]) -> Option<Batch> {
-        let ([stamp, run_start, hits, arrivals], mut rest) = split_words(body)?;
-        let mut tags = |count: u64| {
-            Some(words(rest.split_off(..usize::try_from(count.checked_mul(8)?).ok()?)?).map(Tag).collect())
+    /// From a frame's body after its head: `count` tags, `skipped` more, and the application's name.
+    pub(super) fn of_tags(body: &[u8], count: u64, skipped: u64) -> Option<Batch> {
+        let bytes = |count: u64| usize::try_from(count.checked_mul(8)?).ok();
+        let (stored, rest) = body.split_at_checked(bytes(count)?)?;
+        let mut tags = host::with_capacity(count as usize).ok()?;
+        tags.extend(words(stored).map(Tag));
+        Some(Batch {
+            app: String::from_utf8_lossy(rest.get(bytes(skipped)?..)?).into_owned(),
+            tags,
+            ..Batch::default()
+        })
+    }
+
+    pub fn read_all(folder: &Folder, name: &str) -> io::Result<Vec<Batch>> {
+        let parse = |body| {
+            let ([tick, run_start, date, count], rest) = split_words(body)?;
+            Some(Batch { tick, run_start, date: date as u32, ..Batch::of_tags(rest, count, 0)? })
         };
-        let (hits, arrivals) = (tags(hits)?, tags(arrivals)?);
-        Some(Batch { stamp, run_start, app: String::from_utf8_lossy(rest).into_owned(), hits, arrivals })
-    }
-}
-
-impl Writer<'_> {
-    /// Appends a batch. Returns whether the log is due to be folded.
-    pub fn log_uses(&mut self, batch: &Batch) -> Result<bool, Trouble> {
-        let frame = batch.to_frame();
-        let file = self.disk.folder.open_or_create(names::USES)?;
-        let (start, bytes) = (file.len()?, frame.len() as u64);
-        if !self.ledger.has_room(bytes) || start + bytes > MAX_FILE_BYTES {
-            return Err(Trouble::NeedsRoom(bytes));
-        }
-        self.charge(bytes)?;
-        file.write_at(start, [&frame])?;
-        Ok(start + bytes > self.ledger.budget().uses())
-    }
-
-    /// Empties the log. The caller holds the upkeep lock.
-    pub fn take_uses(&mut self) -> Result<Vec<Batch>, Trouble> {
-        let log = self.disk.folder.read(names::USES, MAX_FILE_BYTES)?;
-        self.disk.folder.remove(names::USES)?;
-        Ok(frame::intact(&log).filter_map(Batch::parse).collect())
+        Ok(frame::intact(&folder.read(&folder.path(name))?).filter_map(parse).collect())
     }
 }

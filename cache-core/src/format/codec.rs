@@ -1,10 +1,9 @@
 //! Turns values into payloads and back, with zstd.
 
-use super::checksum;
 use super::dictionary::Dictionary;
 use super::record::{Encoding, Fault, Record, Trailer};
-use super::slot::Tag;
-use crate::os;
+use super::tag::Tag;
+use crate::host;
 use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex};
 use zstd_safe::{CCtx, CParameter, DCtx, ParamSwitch};
@@ -28,7 +27,7 @@ impl Decoders {
             Encoding::Zstd { dictionary: false, .. } => self.decompress(&record, None)?,
             Encoding::Zstd { dictionary: true, .. } => self.decompress(&record, Some(dictionary()?))?,
         };
-        if trailer.describes(value.len(), checksum(0, &value)) { Ok(value) } else { Err(Fault::Damaged) }
+        if trailer.describes(&value) { Ok(value) } else { Err(Fault::Damaged) }
     }
 
     fn decompress(&self, record: &Record, dictionary: Option<Arc<Dictionary>>) -> Result<Vec<u8>, Fault> {
@@ -37,15 +36,14 @@ impl Decoders {
         if len >> 15 > record.payload().len() {
             return Err(Fault::Damaged);
         }
-        let mut value = Vec::new();
-        value.try_reserve_exact(len).map_err(io::Error::from)?;
-        let kept = os::lock(&self.0).pop();
+        let mut value = host::with_capacity(len)?;
+        let kept = host::lock(&self.0).pop();
         let mut context = kept.or_else(DCtx::try_create).ok_or_else(out_of_memory)?;
         let result = match dictionary {
             Some(dictionary) => context.decompress_using_ddict(&mut value, record.payload(), dictionary.for_decoding()),
             None => context.decompress(&mut value, record.payload()),
         };
-        let mut kept = os::lock(&self.0);
+        let mut kept = host::lock(&self.0);
         if kept.len() < Decoders::KEPT {
             kept.push(context);
         }
@@ -106,7 +104,7 @@ impl Encoder {
         let worthwhile = result.map_err(zstd_error)? < value.len() - value.len() / 32;
         let (payload, encoding) =
             if worthwhile { (&self.payload[..], self.encoding) } else { (value, Encoding::Plain) };
-        Ok([payload, &Trailer { encoding, ..trailer }.suffix(tag, key, payload.len())].concat())
+        host::concat(&[payload, &Trailer { encoding, ..trailer }.suffix(tag, key, payload.len())?])
     }
 }
 

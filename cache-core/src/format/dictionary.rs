@@ -1,12 +1,13 @@
 //! A zstd dictionary, as stores and packs keep it: in two frames.
 
 use super::frame;
-use crate::os::File;
+use crate::vfs::File;
 use std::io;
 use std::ops::Range;
 use zstd_safe::{CDict, DDict};
 
-pub(crate) const MAX_BYTES: usize = 512 << 10;
+/// Format 1 made them this large.
+const MAX_BYTES: usize = 512 << 10;
 
 struct Stored {
     frames: Vec<u8>,
@@ -24,17 +25,17 @@ self_cell::self_cell!(
 
 impl Dictionary {
     /// From the frames at `start`, which are `len` bytes together. `None` if neither is usable.
-    pub fn read(file: &File, start: u64, len: u64) -> io::Result<Option<Dictionary>> {
+    pub fn read(file: &dyn File, start: u64, len: u64) -> io::Result<Option<Dictionary>> {
         let both = len.min(2 * (MAX_BYTES + frame::OVERHEAD) as u64) as usize;
-        match Dictionary::parse(file.read_at(start, both / 2)?) {
-            None => Ok(Dictionary::parse(file.read_at(start, both)?)),
+        match Dictionary::parse(file.read_vec(start, both / 2)?) {
+            None => Ok(Dictionary::parse(file.read_vec(start, both)?)),
             first => Ok(first),
         }
     }
 
     fn parse(frames: Vec<u8>) -> Option<Dictionary> {
         let body = frame::intact(&frames).next()?;
-        let start = frames.element_offset(body.first()?)?;
+        let start = std::ptr::from_ref(body.first()?).addr() - frames.as_ptr().addr();
         let stored = Stored { body: start..start + body.len(), frames };
         Dictionary::try_new(stored, |stored| DDict::try_create_by_reference(stored.bytes()).ok_or(())).ok()
     }
@@ -43,9 +44,13 @@ impl Dictionary {
         self.borrow_dependent()
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        self.borrow_owner().bytes()
+    }
+
     /// `None` if zstd, which checks more for this, refuses it.
     pub fn for_encoding(&self) -> Option<&[u8]> {
-        Some(self.borrow_owner().bytes()).filter(|bytes| CDict::try_create_by_reference(bytes, 1).is_some())
+        Some(self.bytes()).filter(|bytes| CDict::try_create_by_reference(bytes, 1).is_some())
     }
 }
 

@@ -27,9 +27,8 @@ pub(crate) fn intact(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         loop {
             let ([lengths, expected], rest) = split_words(bytes)?;
-            if lengths as u32 == !((lengths >> 32) as u32)
-                && let Some((body, after)) = rest.split_at_checked(lengths as u32 as usize)
-            {
+            let is_length = lengths as u32 == !((lengths >> 32) as u32);
+            if let Some((body, after)) = rest.split_at_checked(lengths as u32 as usize).filter(|_| is_length) {
                 budget = budget.checked_sub(body.len())?;
                 if checksum(0, body) == expected {
                     bytes = after;

@@ -4,9 +4,10 @@
 //! a borrowed value is aligned. The trailer's last four bytes check the key and the trailer;
 //! its first eight check the value, after decompression.
 
-use super::slot::{Slot, Tag};
+use super::tag::Tag;
 use super::{checksum, split_words};
-use crate::os::File;
+use crate::vfs::File;
+use crate::{Miss, host};
 use std::io;
 
 /// The longest value that can be stored: 1 GiB.
@@ -21,24 +22,47 @@ const MAX_RECORD_BYTES: usize = MAX_VALUE_BYTES + MAX_KEY_BYTES + TRAILER_BYTES;
 #[derive(Debug)]
 pub(crate) enum Fault {
     Damaged,
+    /// Its file is not there: it has been evicted, or moved.
+    Missing,
     /// The system lacks memory or descriptors, say. The record may be fine.
     Unavailable(io::Error),
 }
 
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Fault {
-        let lost = error.kind() == io::ErrorKind::NotFound || error.raw_os_error() == Some(libc::EIO);
-        if lost { Fault::Damaged } else { Fault::Unavailable(error) }
+        match error.kind() {
+            io::ErrorKind::NotFound => Fault::Missing,
+            io::ErrorKind::InvalidData => Fault::Damaged,
+            _ => Fault::Unavailable(error),
+        }
     }
 }
 
-/// Turns damage into `None`, for work that goes on past it.
+impl Fault {
+    pub fn miss(&self) -> Miss {
+        match self {
+            Fault::Damaged => Miss::Damaged,
+            Fault::Missing => Miss::Absent,
+            Fault::Unavailable(_) => Miss::Off,
+        }
+    }
+}
+
+/// Turns a record that is lost into `None`, for work that goes on past it.
 pub(crate) fn if_intact<T>(result: Result<T, Fault>) -> io::Result<Option<T>> {
     match result {
         Ok(value) => Ok(Some(value)),
-        Err(Fault::Damaged) => Ok(None),
+        Err(Fault::Damaged | Fault::Missing) => Ok(None),
         Err(Fault::Unavailable(error)) => Err(error),
     }
+}
+
+/// Where in a file a record lies, and the tag that it must have.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    pub tag: Tag,
+    pub offset: u64,
+    pub len: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +103,6 @@ pub(crate) struct Trailer {
 }
 
 impl Trailer {
-    /// The value must be within [`MAX_VALUE_BYTES`].
     pub fn plain(value: &[u8], compile_micros: u32) -> Trailer {
         Trailer {
             value_checksum: checksum(0, value),
@@ -89,21 +112,21 @@ impl Trailer {
         }
     }
 
-    /// Whether a value of this length and checksum is the one that was put.
-    pub fn describes(&self, len: usize, checksum: u64) -> bool {
-        len == self.value_len as usize && checksum == self.value_checksum
+    /// Whether this is the value that was put.
+    pub fn describes(&self, value: &[u8]) -> bool {
+        value.len() == self.value_len as usize && checksum(0, value) == self.value_checksum
     }
 
     /// What follows a payload of `payload_len` bytes: the key and this trailer.
-    pub fn suffix(&self, tag: Tag, key: &[u8], payload_len: usize) -> Vec<u8> {
-        let mut suffix = Vec::with_capacity(key.len() + TRAILER_BYTES);
+    pub fn suffix(&self, tag: Tag, key: &[u8], payload_len: usize) -> io::Result<Vec<u8>> {
+        let mut suffix = host::with_capacity(key.len() + TRAILER_BYTES)?;
         suffix.extend(key);
         suffix.extend(self.value_checksum.to_le_bytes());
         suffix.extend(self.value_len.to_le_bytes());
         suffix.extend(self.compile_micros.to_le_bytes());
         suffix.extend((key.len() as u32 | u32::from(self.encoding.to_byte()) << 24).to_le_bytes());
         suffix.extend(suffix_check(tag, payload_len, &suffix).to_le_bytes());
-        suffix
+        Ok(suffix)
     }
 }
 
@@ -119,13 +142,13 @@ pub(crate) struct Record<B = Vec<u8>> {
 }
 
 impl<B: AsRef<[u8]>> Record<B> {
-    /// `bytes` are the last bytes of `slot`'s record: all of them, or at least its suffix.
-    pub fn parse(bytes: B, slot: &Slot) -> Result<Self, Fault> {
-        let (key_start, trailer) = parse_suffix(bytes.as_ref(), slot).ok_or(Fault::Damaged)?;
+    /// `bytes` are the last bytes of the record: all of them, or at least its suffix.
+    pub fn parse(bytes: B, extent: Extent) -> Result<Self, Fault> {
+        let (key_start, trailer) = parse_suffix(bytes.as_ref(), extent).ok_or(Fault::Damaged)?;
         Ok(Record { bytes, key_start, trailer })
     }
 
-    fn bytes(&self) -> &[u8] {
+    pub fn bytes(&self) -> &[u8] {
         self.bytes.as_ref()
     }
 
@@ -138,45 +161,43 @@ impl<B: AsRef<[u8]>> Record<B> {
     }
 }
 
-fn parse_suffix(bytes: &[u8], slot: &Slot) -> Option<(usize, Trailer)> {
+fn parse_suffix(bytes: &[u8], extent: Extent) -> Option<(usize, Trailer)> {
     let key_end = bytes.len().checked_sub(TRAILER_BYTES)?;
     let ([value_checksum, lengths, last], _) = split_words(&bytes[key_end..])?;
     let key_start = key_end.checked_sub(last as usize & MAX_KEY_BYTES)?;
-    let payload_len = (slot.len as usize).checked_sub(bytes.len() - key_start)?;
+    let payload_len = (extent.len as usize).checked_sub(bytes.len() - key_start)?;
     let encoding = Encoding::from_byte((last >> 24) as u8)?;
     let trailer =
         Trailer { value_checksum, value_len: lengths as u32, compile_micros: (lengths >> 32) as u32, encoding };
-    let intact = suffix_check(slot.tag, payload_len, &bytes[key_start..bytes.len() - 4]) == (last >> 32) as u32;
+    let intact = suffix_check(extent.tag, payload_len, &bytes[key_start..bytes.len() - 4]) == (last >> 32) as u32;
     (intact && trailer.value_len as usize <= MAX_VALUE_BYTES).then_some((key_start, trailer))
 }
 
 impl Record {
-    pub fn read(file: &File, offset: u64, slot: &Slot) -> Result<Record, Fault> {
-        Record::read_last(file, offset, slot, slot.len)
+    pub fn read(file: &dyn File, extent: Extent) -> Result<Record, Fault> {
+        Record::read_last(file, extent, extent.len)
     }
 
     /// Reads the key and the trailer, and as a rule not the payload.
-    pub fn read_suffix(file: &File, offset: u64, slot: &Slot) -> Result<Record, Fault> {
+    pub fn read_suffix(file: &dyn File, extent: Extent) -> Result<Record, Fault> {
         const USUALLY_ENOUGH: u32 = 128;
-        Record::read_last(file, offset, slot, slot.len.min(USUALLY_ENOUGH))
-            .or_else(|_| Record::read(file, offset, slot))
+        Record::read_last(file, extent, extent.len.min(USUALLY_ENOUGH)).or_else(|_| Record::read(file, extent))
     }
 
-    fn read_last(file: &File, offset: u64, slot: &Slot, len: u32) -> Result<Record, Fault> {
+    fn read_last(file: &dyn File, extent: Extent, len: u32) -> Result<Record, Fault> {
         const CHECK_FIRST: u32 = 1 << 20;
-        let end = offset.saturating_add(slot.len.into());
-        if slot.len as usize > MAX_RECORD_BYTES || end > i64::MAX as u64 || len > CHECK_FIRST && end > file.len()? {
+        let end = extent.offset.saturating_add(extent.len.into());
+        if extent.len as usize > MAX_RECORD_BYTES
+            || end > i64::MAX as u64
+            || len > CHECK_FIRST && end > file.status()?.len
+        {
             return Err(Fault::Damaged);
         }
-        let bytes = file.read_at(end - u64::from(len), len as usize)?;
+        let bytes = file.read_vec(end - u64::from(len), len as usize)?;
         if bytes.len() < len as usize {
             return Err(Fault::Damaged);
         }
-        Record::parse(bytes, slot)
-    }
-
-    pub fn into_bytes(self) -> Vec<u8> {
-        self.bytes
+        Record::parse(bytes, extent)
     }
 
     pub fn into_payload(mut self) -> Vec<u8> {

@@ -1,16 +1,19 @@
 //! Trains a zstd dictionary on sample values.
 #![allow(unsafe_code)]
 
-use super::dictionary;
+use crate::host;
+use std::io;
 use zstd_safe::zstd_sys;
 
-/// The samples that are wanted for a dictionary, as a multiple of its size, and at least.
-const SAMPLES_PER_BYTE: usize = 10;
+/// A launch's first hit on an aged entry has to load this much.
+const MAX_DICTIONARY_BYTES: u64 = 112 << 10;
+/// The bytes of samples that are wanted for each byte of a dictionary.
+const SAMPLES_PER_BYTE: usize = 32;
 const ENOUGH_BYTES: usize = 4 << 20;
 /// The start of a long value stands for the rest, so that one value cannot fill the sample.
 const MAX_SAMPLE_BYTES: usize = 64 << 10;
 /// With less, a dictionary and its spare copy take more room than they save.
-const MIN_BYTES: usize = 1 << 20;
+pub(crate) const MIN_BYTES: usize = 1 << 20;
 const MIN_SAMPLES: usize = 32;
 
 pub(crate) struct Samples {
@@ -22,19 +25,19 @@ pub(crate) struct Samples {
 impl Samples {
     /// For a dictionary that will serve about `bytes` of values.
     pub fn to_serve(bytes: u64) -> Samples {
-        let max_dictionary_bytes = (bytes / 128).min(dictionary::MAX_BYTES as u64) as usize;
+        let max_dictionary_bytes = (bytes / 128).min(MAX_DICTIONARY_BYTES) as usize;
         Samples { max_dictionary_bytes, bytes: Vec::new(), lengths: Vec::new() }
     }
 
-    pub fn add(&mut self, value: &[u8]) {
+    pub fn add(&mut self, value: &[u8]) -> io::Result<()> {
         let sample = &value[..value.len().min(MAX_SAMPLE_BYTES)];
+        self.bytes.try_reserve(sample.len())?;
         self.bytes.extend_from_slice(sample);
-        self.lengths.push(sample.len());
+        host::push(&mut self.lengths, sample.len())
     }
 
     pub fn is_enough(&self) -> bool {
-        self.bytes.len() >= ENOUGH_BYTES.max(SAMPLES_PER_BYTE * self.max_dictionary_bytes)
-            || self.lengths.len() >= 1 << 15
+        self.bytes.len() >= ENOUGH_BYTES || self.lengths.len() >= 1 << 15
     }
 
     /// A dictionary, or `None` if the samples are too few to be worth one.
@@ -42,9 +45,7 @@ impl Samples {
         if self.bytes.len() < MIN_BYTES || self.lengths.len() < MIN_SAMPLES {
             return None;
         }
-        // Samples that ran out are all there is so far, and may be all there will be.
-        let supported = self.bytes.len() / if self.is_enough() { SAMPLES_PER_BYTE } else { 32 };
-        let mut dictionary = vec![0u8; self.max_dictionary_bytes.min(supported)];
+        let mut dictionary = vec![0u8; self.max_dictionary_bytes.min(self.bytes.len() / SAMPLES_PER_BYTE)];
         // Fixed parameters: zstd's safe entry point searches for the best, at five times the cost.
         let parameters = zstd_sys::ZDICT_fastCover_params_t {
             k: 1024,

@@ -5,9 +5,9 @@
 //! is cut off keeps every entry before the cut.
 
 use crate::Error;
-use crate::format::slot::SHARDS;
+use crate::format::v1::SHARDS;
 use crate::format::{frame, split_words, words_to_bytes};
-use crate::os::File;
+use crate::vfs::File;
 
 /// For people and `file`. Readers go by the header, so damage here costs nothing.
 const MAGIC: &[u8; 16] = b"shadercache pack";
@@ -50,8 +50,8 @@ impl Header {
         [&MAGIC[..], &frame::twice(&[MAGIC, &words[..]].concat())].concat()
     }
 
-    pub fn read(file: &File) -> Result<Header, Error> {
-        let bytes = file.read_at(0, 4096)?;
+    pub fn read(file: &dyn File) -> Result<Header, Error> {
+        let bytes = file.read_vec(0, 4096)?;
         let body = frame::intact(&bytes).find_map(|body| body.strip_prefix(MAGIC));
         match body.and_then(split_words) {
             Some(([FORMAT], rest)) => Header::parse(rest).ok_or(Error::NotAPack),

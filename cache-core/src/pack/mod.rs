@@ -1,12 +1,11 @@
-//! Packs: a selection of entries in one read-only file, with the store's own slots and records.
+//! Packs: a selection of entries in one read-only file.
 
 mod header;
-mod import;
 mod read;
-mod shelf;
+mod set;
 mod write;
 
-pub use import::Imported;
 pub use read::Pack;
 
-pub(crate) use shelf::Shelf;
+pub(crate) use set::PackSet;
+pub(crate) use write::Export;

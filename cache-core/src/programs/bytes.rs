@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::flights::{Built, Flights, Request};
+use super::single_flight::{Built, Flights, Request};
 use super::{Outcome, Poll};
 use crate::{Bucket, Hit, Miss};
 
@@ -57,7 +57,7 @@ impl ByteCache {
 
     /// Asks for `key` without waiting for a compile, a writer or upkeep.
     pub fn poll(&self, key: &[u8]) -> Poll<Hit> {
-        self.flights.poll(key, || self.bucket.get(key))
+        self.flights.poll(key, || self.bucket.get_copy(key))
     }
 }
 
@@ -99,7 +99,7 @@ where
 
     fn look_up(&mut self) -> Result<Value, Miss> {
         self.rejected = false;
-        let hit = self.bucket.get(self.key)?;
+        let hit = self.bucket.get_copy(self.key)?;
         self.rejected = !(self.accept)(&hit);
         if self.rejected { Err(Miss::Rejected) } else { Ok(Value::Cached(hit)) }
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use shadercache_metadata::{Key, Program};
 
-use super::flights::{Built, Flights, Request};
+use super::single_flight::{Built, Flights, Request};
 use super::{ByteCache, Bytes, CompileError, Compiler, Outcome, Poll};
 use crate::{Bucket, Dropped, Hit, Miss, Space, Store};
 
@@ -41,7 +41,7 @@ impl ProgramCache {
         }
     }
 
-    /// A cache whose programs wait longer to be stored, for batch work: see [`Bucket::patient`].
+    /// A cache whose programs wait for room, for batch work: see [`Bucket::patient`].
     #[must_use]
     pub fn patient(self) -> Self {
         Self { programs: self.programs.patient(), ..self }
@@ -72,14 +72,13 @@ impl ProgramCache {
     }
 
     /// The program under `key`, decoded and validated. One that does not decode is removed.
-    /// Its binaries are borrowed from the store, as a [`Hit`] is.
     pub fn get(&self, key: &Key) -> Result<Program, Miss> {
         decode(self.get_encoded(key)?, key).inspect_err(|&why| self.programs.discard(key, why))
     }
 
     /// The bytes of the program under `key`: checksummed, but not decoded.
     pub fn get_encoded(&self, key: &Key) -> Result<Hit, Miss> {
-        self.programs.get(key)
+        self.programs.get_copy(key)
     }
 
     /// Stores `program`. Each later hit counts `took` as compile time saved.
@@ -152,7 +151,6 @@ impl<C: Compiler> Request for ProgramRequest<'_, C> {
 
     fn look_up(&mut self) -> Result<Self::Value, Miss> {
         self.unusable = None;
-        // A copy, because an engine keeps its programs, and a borrow would keep evicted files on disk.
         let bytes = self.cache.programs.get_vec(&self.key)?;
         decode(bytes, &self.key)
             .and_then(|program| self.adopt(&Arc::new(program)).ok_or(Miss::Rejected))

@@ -12,12 +12,12 @@ mod bytes;
 mod cache;
 mod compiler;
 mod deferred;
-mod flights;
 mod outcome;
 mod pipelines;
 mod recipes;
+mod single_flight;
 
-pub use crate::os::code_identity;
+pub use crate::host::code_identity;
 pub use bytes::{ByteCache, Bytes};
 pub use cache::{Cached, ProgramCache};
 pub use compiler::{CompileError, Compiler};

@@ -22,7 +22,7 @@ impl PipelineCache {
 
     /// The blob that was last saved.
     pub fn load(&self) -> Result<Hit, Miss> {
-        self.bucket.get(&self.key)
+        self.bucket.get_copy(&self.key)
     }
 
     /// Replaces the blob. Saving an unchanged one writes nothing.

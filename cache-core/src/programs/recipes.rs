@@ -35,7 +35,7 @@ impl Recipes {
     /// This application's recipes, in no fixed order.
     pub fn iter(&self) -> impl Iterator<Item = Hit> + Send + use<> {
         let bucket = self.bucket.clone();
-        bucket.keys().into_iter().filter_map(move |key| bucket.get(&key).ok())
+        bucket.keys().into_iter().filter_map(move |key| bucket.get_copy(&key).ok())
     }
 
     /// Includes the application, so that one cannot remove an equal recipe of another.

@@ -74,8 +74,7 @@ fn saving_an_unchanged_pipeline_cache_writes_nothing() {
     let (store, _) = open(dir.path());
     let cache = PipelineCache::new(&store, "driver", b"gpu 0");
     cache.save(&blob).unwrap();
-    let before = (store.summary().unwrap().disk_bytes, written());
+    let before = written();
     cache.save(&blob).unwrap();
-    let after = written();
-    assert_eq!((store.summary().unwrap().disk_bytes, after), before);
+    assert_eq!((written(), store.counters().puts), (before, 1));
 }

@@ -21,12 +21,18 @@ pub fn contain<T>(call: impl FnOnce() -> T) -> Option<T> {
     if !HOOKED.load(Relaxed) {
         silence_own_panics();
     }
+    let _uninterrupted = crate::exit::DeferCancellation::new();
     INSIDE.with(|inside| {
         let was_inside = inside.replace(true);
         let result = panic::catch_unwind(AssertUnwindSafe(call));
         inside.set(was_inside);
         result.ok()
     })
+}
+
+/// Whether this thread is in the middle of a call.
+pub(crate) fn is_inside() -> bool {
+    INSIDE.get()
 }
 
 #[cold]

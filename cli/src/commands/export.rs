@@ -41,9 +41,7 @@ pub fn run(context: &Context, Args { file, selection }: Args) -> Outcome {
     })?;
     if !matches {
         selection.explain_no_match(&store)?;
-        if file.exists() {
-            bail!("there is nothing to export, so {} is left as it is", file.display());
-        }
+        bail!("there is nothing to export, so {} is left as it is", file.display());
     }
     let entries = store
         .export(&selector, &file, &mut progress("Exporting"))

@@ -5,6 +5,7 @@
 use shadercache_core::{Bucket, Dropped, Options, Selector, Space, Store};
 use shadercache_tests::*;
 use std::io::Write;
+use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::time::Duration;
 use std::{env, fs};
@@ -26,7 +27,7 @@ fn main() {
         ("churn", &[seed, keys]) => churn(&options, seed, keys),
         ("race", &[writer, rounds]) => race(&open_with(&options), writer, rounds),
         ("meet", &[me, all]) => meet(&open_with(&options), me, all),
-        ("hold-lock", []) => hold_lock(dir),
+        ("hold-locks", []) => hold_locks(dir),
         ("fork", []) => fork(&options),
         ("orphan", []) => orphan(&options),
         ("footprint", &[count]) => footprint(&options, count),
@@ -87,19 +88,18 @@ fn race(bucket: &Bucket, writer: u64, rounds: u64) {
 /// Starts when stdin closes, puts its own entry, and waits to see everybody's.
 fn meet(bucket: &Bucket, me: u64, all: u64) {
     std::io::read_to_string(std::io::stdin()).unwrap();
-    while let Err(why) = bucket.put(&key(me), &value(me, 0)) {
-        assert_eq!(why, Dropped::Busy);
-        std::thread::sleep(Duration::from_millis(5));
-    }
+    fill(bucket, [me]);
     while count_hits(bucket, 0..all) < all as usize {
         std::thread::sleep(Duration::from_millis(20));
     }
 }
 
-/// Stands for a writer that has been stopped in mid-put.
-fn hold_lock(dir: &Path) {
-    let ledger = fs::File::open(dir.join("v1/ledger")).unwrap();
-    ledger.lock().unwrap();
+/// Stands for a process that has been stopped, and holds every lock at once.
+fn hold_locks(dir: &Path) {
+    fs::write(dir.join("v2/maintenance"), "").unwrap();
+    let open = |path| fs::File::options().write(true).open(path).unwrap();
+    let files: Vec<_> = all_files(&dir.join("v2")).into_iter().map(open).collect();
+    files.iter().for_each(|file| assert!(try_lock_all(file.as_raw_fd())));
     say("locked");
     std::thread::sleep(LIFETIME);
 }
@@ -139,11 +139,13 @@ fn fork(options: &Options) {
     assert_eq!(count_hits(&bucket, (1000..1020).chain(2000..2020).chain(3000..3020)), 60);
 }
 
-/// Dies holding the writer lock, and leaves a child that lives until stdin closes.
+/// Dies holding the locks of the index, and leaves a child that lives until stdin closes.
 fn orphan(options: &Options) {
     let bucket = open_with(&Options { no_thread: true, ..options.clone() });
     fill(&bucket, [0]);
-    let ledger = descriptors().into_iter().find(|(_, path)| path.ends_with("ledger")).expect("the ledger stays open").0;
+    let is_table =
+        |(_, path): &(i32, std::path::PathBuf)| path.parent().is_some_and(|folder| folder.ends_with("index"));
+    let table = descriptors().into_iter().find(is_table).expect("the index stays open").0;
     // SAFETY: this process has one thread, and these calls take no pointer.
     unsafe {
         if libc::fork() == 0 {
@@ -151,7 +153,7 @@ fn orphan(options: &Options) {
             let _ = std::io::read_to_string(std::io::stdin());
             libc::_exit(0);
         }
-        assert_eq!(libc::flock(ledger, libc::LOCK_EX), 0);
+        assert!(try_lock_all(table));
         libc::raise(libc::SIGKILL);
     }
 }
@@ -240,7 +242,7 @@ fn full_disk(options: &Options) {
         count_hits(&first, (0..stored).step_by(2)) + count_hits(&second, (1..stored).step_by(2)),
         stored as usize
     );
-    assert_eq!(second.put(&key(stored), &[0; 100_000]), Err(Dropped::DiskFull));
+    assert_eq!(second.put(&key(stored), &[0; 600_000]), Err(Dropped::DiskFull));
     drop(second);
     let purged = first
         .store()

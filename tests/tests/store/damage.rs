@@ -19,7 +19,7 @@ fn full_store() -> tempfile::TempDir {
     fill(&bucket, 300..ENTRIES);
     count_hits(&bucket, 390..ENTRIES);
     drop(bucket);
-    assert!(["hot", "probation", "dictionary", "uses"].iter().all(|kind| !files(dir.path(), kind).is_empty()));
+    assert!(["hot", "probation", "dictionary", "log"].iter().all(|kind| !files(dir.path(), kind).is_empty()));
     dir
 }
 
@@ -32,7 +32,7 @@ fn one_bad_bit_anywhere_costs_at_most_one_entry() {
         for offset in std::iter::from_fn(|| random.choice(&used)).take(4).collect::<Vec<_>>() {
             let dir = tempdir().unwrap();
             copy_store(original.path(), dir.path());
-            flip(&dir.path().join("v1").join(file.file_name().unwrap()), *offset, random.u32(..8));
+            flip(&dir.path().join(file.strip_prefix(&original).unwrap()), *offset, random.u32(..8));
             let bucket = open(dir.path(), "game", MIB);
             let lost: Vec<_> = (0..ENTRIES).filter(|entry| version_of(&bucket, *entry).is_none()).collect();
             assert!(lost.len() <= 1, "{file:?} at {offset} cost {lost:?}");
@@ -63,9 +63,11 @@ fn a_damaged_value_is_reported_and_an_identical_put_replaces_it() {
 #[test]
 fn any_file_may_be_cut_deleted_or_overwritten_between_two_calls() {
     let (original, mut random) = (full_store(), fastrand::Rng::with_seed(2));
-    let names: Vec<_> =
-        files(original.path(), "").iter().map(|file| file.file_name().unwrap().to_str().unwrap().to_owned()).collect();
-    let kinds = names.iter().filter(|name| !name.starts_with("index") || *name == "index-3").map(|name| &**name);
+    let names: Vec<_> = files(original.path(), "")
+        .iter()
+        .map(|file| file.strip_prefix(original.path().join("v2")).unwrap().display().to_string())
+        .collect();
+    let kinds = names.iter().map(|name| &**name);
     for (name, how) in kinds.chain([""]).flat_map(|name| (0..4).map(move |how| (name, how))) {
         let dir = tempdir().unwrap();
         copy_store(original.path(), dir.path());
@@ -94,7 +96,10 @@ fn any_file_may_be_cut_deleted_or_overwritten_between_two_calls() {
 #[test]
 fn slots_in_the_wrong_shard_count_as_damaged() {
     let dir = full_store();
-    fs::copy(dir.path().join("v1/index-0"), dir.path().join("v1/index-1")).unwrap();
+    let table = &files(dir.path(), "index")[0];
+    let mut bytes = fs::read(table).unwrap();
+    bytes.copy_within(..4096, 4096);
+    fs::write(table, bytes).unwrap();
     let bucket = open(dir.path(), "game", CAP);
     assert!(damaged(&bucket) > 0);
     compact(&bucket);
@@ -102,14 +107,13 @@ fn slots_in_the_wrong_shard_count_as_damaged() {
     assert_eq!(damaged(&bucket), 0);
 }
 
-/// A power cut can keep records and lose the ledger's account of where they end.
 #[test]
-fn a_ledger_from_the_past_does_not_get_records_overwritten() {
+fn a_state_from_the_past_does_not_get_records_overwritten() {
     let dir = tempdir().unwrap();
     fill(&open(dir.path(), "game", CAP), 0..2);
-    let ledger = fs::read(dir.path().join("v1/ledger")).unwrap();
+    let state = fs::read(dir.path().join("v2/state")).unwrap();
     fill(&open(dir.path(), "game", CAP), 2..10);
-    fs::write(dir.path().join("v1/ledger"), ledger).unwrap();
+    fs::write(dir.path().join("v2/state"), state).unwrap();
     let bucket = open(dir.path(), "game", CAP);
     fill(&bucket, 10..20);
     assert_eq!(count_hits(&bucket, 0..20), 20);

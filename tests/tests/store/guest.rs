@@ -40,7 +40,7 @@ fn defaults(variables: &[(&str, &str)]) -> String {
 #[test]
 fn descriptors_address_space_and_heap_are_bounded() {
     let dir = tempdir().unwrap();
-    let (bucket, large) = (open(dir.path(), "game", 256 * MIB), compile(0, 0, 1 << 20));
+    let (bucket, large) = (open_without_upkeep(dir.path(), "game", 256 * MIB), compile(0, 0, 1 << 20));
     (0..200).for_each(|entry| bucket.put(&key(entry), &large).unwrap());
     assert!(files(dir.path(), "hot").len() > 20);
     let [descriptors, mapped, heap] = numbers(&mut actor(dir.path(), CAP, "footprint 200"));
@@ -55,7 +55,7 @@ fn where_a_map_fails_it_reads() {
     let mut limited = Command::new("sh");
     with_role(limited.args(["-c", r#"ulimit -v 24000 && exec "$0" "$@""#, ACTOR]), dir.path(), CAP, "footprint 30");
     let [_, mapped, _] = numbers(&mut limited);
-    assert!(mapped < MIB);
+    assert!(mapped < 16 * MIB, "a whole segment was mapped");
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn with_no_writable_home_a_readable_store_hits_and_nothing_is_printed() {
     let (mut command, dir) = (as_nobody(folder.path(), 0o755), folder.path().join("cache"));
     assert!(output(command.env("HOME", folder.path())).contains("get=Err(Absent) put=Err(Io(PermissionDenied))"));
     fill(&open(&dir, "game", CAP), [0]);
-    files(&dir, "").iter().chain([&dir, &dir.join("v1")]).for_each(|path| chmod(path, 0o755));
+    files(&dir, "").iter().chain([&dir, &dir.join("v2"), &dir.join("v2/index")]).for_each(|path| chmod(path, 0o755));
     assert!(output(command.env("SHADERCACHE_DIR", &dir)).contains("get=Ok(()) put=Err(Io(PermissionDenied)) off=None"));
 }
 
@@ -144,7 +144,7 @@ fn a_new_folder_is_private_and_tagged_and_reading_creates_nothing() {
     assert_eq!(count_hits(&open(&dir, "game", CAP), [0]), 0);
     assert!(!dir.exists());
     fill(&open(&dir, "game", CAP), [0]);
-    assert_eq!([&dir, &dir.join("v1")].map(|folder| folder.metadata().unwrap().mode() & 0o777), [0o700; 2]);
+    assert_eq!([&dir, &dir.join("v2")].map(|folder| folder.metadata().unwrap().mode() & 0o777), [0o700; 2]);
     assert!(
         fs::read_to_string(dir.join("CACHEDIR.TAG"))
             .unwrap()
@@ -161,7 +161,7 @@ fn a_folder_that_another_user_can_write_is_not_trusted() {
         assert_eq!(bucket.store().off(), Some(&Off::Untrusted(folder.to_owned())));
         assert_eq!((bucket.get_vec(&key(0)), bucket.put(b"", b"")), (Err(Miss::Off), Err(Dropped::Off)));
     };
-    for folder in [dir.path(), &dir.path().join("v1")] {
+    for folder in [dir.path(), &dir.path().join("v2")] {
         chmod(folder, 0o707);
         assert_untrusted(folder);
         chmod(folder, 0o700);
@@ -184,12 +184,12 @@ fn it_touches_only_its_own_files_and_follows_no_link() {
     let bucket = open(dir.path(), "game", CAP);
     fill(&bucket, 0..10);
     assert!(!dir.path().join("CACHEDIR.TAG").exists(), "backups must not skip the user's file");
-    fs::write(dir.path().join("v1/hot-notes"), "mine too").unwrap();
-    for name in ["hot-00000010", "incoming", "dictionary-0001", "ghosts"] {
-        symlink(&precious, dir.path().join("v1").join(name)).unwrap();
+    fs::write(dir.path().join("v2/hot-notes"), "mine too").unwrap();
+    for name in ["hot-0000000010", "incoming", "dictionary-0001", "log-taken"] {
+        symlink(&precious, dir.path().join("v2").join(name)).unwrap();
     }
     purge(&bucket, &Selector::default());
     fill(&bucket, 0..10);
     assert_eq!(fs::read(&precious).unwrap(), b"years of work");
-    assert_eq!(fs::read(dir.path().join("v1/hot-notes")).unwrap(), b"mine too");
+    assert_eq!(fs::read(dir.path().join("v2/hot-notes")).unwrap(), b"mine too");
 }

@@ -2,11 +2,13 @@
 #![allow(unsafe_code)]
 
 use crate::support::*;
-use shadercache_core::{Dropped, Selector};
+use shadercache_core::Selector;
 use shadercache_tests::*;
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use tempfile::tempdir;
 
 const CAP: u64 = 64 * MIB;
@@ -74,19 +76,38 @@ fn sleeps() -> libc::c_long {
 }
 
 #[test]
-fn a_stopped_writer_blocks_no_reader_and_a_dead_one_blocks_nobody() {
+fn a_stopped_process_keeps_nobody_from_putting_whichever_locks_it_holds() {
     let dir = tempdir().unwrap();
-    let bucket = open(dir.path(), "game", CAP);
-    fill(&bucket, 0..10);
-    let holder = Running::start(&mut actor(dir.path(), CAP, "hold-lock")).ready();
-    assert_eq!(bucket.put(b"first", b""), Err(Dropped::Busy));
+    let bucket = open_without_upkeep(dir.path(), "game", 4 * MIB);
+    fill(&open(dir.path(), "game", 4 * MIB), 0..10);
+    let _holder = Running::start(&mut actor(dir.path(), CAP, "hold-locks")).ready();
+    fill(&bucket, 10..300);
     let before = sleeps();
-    for _ in 0..100 {
-        assert_eq!((bucket.put(b"later", b""), count_hits(&bucket, 0..10)), (Err(Dropped::Busy), 10));
-    }
-    assert!(sleeps() - before < 20, "after one timeout, puts do not wait");
-    drop(holder);
-    fill(&bucket, [10]);
+    fill(&bucket, 300..310);
+    assert!(sleeps() - before < 10, "a lock is waited for only once");
+    (0..5).for_each(|entry| bucket.put(&key(entry), &value(entry, 1)).unwrap());
+    assert_eq!(bucket.remove(&key(5)), Ok(true));
+    let other = open(dir.path(), "other", CAP);
+    assert_eq!([4, 5, 6].map(|entry| version_of(&other, entry)), [Some(1), None, Some(0)]);
+    assert_eq!(count_hits(&other, 0..310), 309);
+
+    fill(&bucket, 1000..4000);
+    assert!(count_hits(&other, 3500..4000) == 500 && disk_bytes(dir.path()) <= 4 * MIB);
+}
+
+#[test]
+fn maintenance_passes_from_a_stopped_process_to_the_next() {
+    let dir = tempdir().unwrap();
+    let bucket = open_without_upkeep(dir.path(), "game", 4 * MIB);
+    fill(&bucket, 0..500);
+    let stopped = File::create(dir.path().join("v2/maintenance")).unwrap();
+    assert!(try_lock_all(stopped.as_raw_fd()));
+    bucket.store().wait_for_idle();
+    assert!(files(dir.path(), "probation").is_empty(), "one that may be alive is left to it");
+    stopped.set_modified(SystemTime::now() - Duration::from_secs(10)).unwrap();
+    bucket.store().wait_for_idle();
+    assert!(!files(dir.path(), "probation").is_empty());
+    assert_eq!(count_hits(&bucket, 0..500), 500);
 }
 
 #[test]
@@ -95,7 +116,7 @@ fn a_child_does_not_keep_its_dead_parents_lock_alive() {
     let mut parent = Running::start(&mut actor(dir.path(), CAP, "orphan")).ready();
     let _keeps_the_child_alive = parent.0.stdin.take();
     assert_eq!(parent.0.wait().unwrap().signal(), Some(libc::SIGKILL));
-    fill(&open(dir.path(), "game", CAP), [1]);
+    assert!(try_lock_all(File::options().write(true).open(&files(dir.path(), "index")[0]).unwrap().as_raw_fd()));
 }
 
 #[test]

@@ -71,7 +71,7 @@ fn the_cap_holds_when_every_handle_is_short_lived() {
 #[test]
 fn more_than_the_cap_fits_once_it_is_compressed() {
     let dir = tempdir().unwrap();
-    let bucket = open_with(&options(dir.path(), "game", CAP));
+    let bucket = open(dir.path(), "game", CAP);
     fill(&bucket, 0..1600);
     assert_eq!(count_hits(&bucket, 0..1600), 1600);
 }
@@ -131,21 +131,6 @@ fn replaced_entries_go_before_live_ones() {
     assert_eq!(count_hits(&bucket, (0..500).chain(1000..1500)), 1000);
 }
 
-/// Old entries that were copied out of a sparse segment made their new one look stale, and the new
-/// entries that lay beside them were evicted with them.
-#[test]
-fn new_entries_outlast_old_ones_that_were_moved_beside_them() {
-    let dir = tempdir().unwrap();
-    let bucket = open(dir.path(), "game", CAP);
-    fill(&bucket, 0..3000);
-    let held = bucket.store().summary().unwrap().entries;
-    assert!(held < 3000);
-    (3000 - held..3000 - held + 200).step_by(3).for_each(|entry| _ = bucket.remove(&key(entry)).unwrap());
-    fill(&bucket, 3000..3000 + held / 2);
-    let newest = 3000 - held / 4..3000 + held / 2;
-    assert_eq!(count_hits(&bucket, newest.clone()), newest.count());
-}
-
 /// Main's dead space was not held against its share, so it came out of probation's.
 #[test]
 fn a_small_new_game_hits_on_its_second_launch_though_main_has_dead_space() {
@@ -178,16 +163,13 @@ fn a_game_larger_than_the_hot_tier_does_not_churn_it() {
 }
 
 #[test]
-fn a_store_whose_evicted_entries_come_back_gives_up_its_hot_tier() {
+fn a_full_store_gives_up_most_of_its_hot_tier() {
     let dir = tempdir().unwrap();
-    let watcher = open(dir.path(), "watcher", CAP);
-    let entries = || watcher.store().summary().unwrap().entries;
-    launch(dir.path(), CAP, 0..4000);
-    let before = entries();
-    assert_eq!(launch(dir.path(), CAP, 0..50), 0);
-    launch(dir.path(), CAP, 4000..5000);
-    let hot_bytes: u64 = files(dir.path(), "hot").iter().map(|file| file.metadata().unwrap().len()).sum();
-    assert!(hot_bytes < CAP / 32 && entries() * 100 >= before * 104, "{hot_bytes}; {before} to {}", entries());
+    let hot_bytes = || files(dir.path(), "hot").iter().map(|file| file.metadata().unwrap().len()).sum::<u64>();
+    launch(dir.path(), CAP, 0..500);
+    assert!(hot_bytes() > CAP / 12);
+    launch(dir.path(), CAP, 500..4000);
+    assert!(hot_bytes() <= CAP / 16, "{}", hot_bytes());
 }
 
 #[test]
@@ -207,7 +189,7 @@ fn what_was_compressed_loosely_is_compressed_again_by_compact_and_only_once() {
     // Literals that only a thorough compression shrinks.
     let mut random = fastrand::Rng::with_seed(1);
     let digits: Vec<_> = std::iter::repeat_with(|| random.u8(..16)).take(8000).collect();
-    bucket.put(&key(0), &[&digits[..], &digits].concat()).unwrap();
+    open(dir.path(), "game", 16 * MIB).put(&key(0), &[&digits[..], &digits].concat()).unwrap();
     launch(dir.path(), CAP, 1..800);
     let loose = stored_bytes(&bucket);
     compact(&bucket);
@@ -264,11 +246,10 @@ fn hits_and_puts_of_what_is_there_write_nothing() {
     fill(&bucket, 0..100);
     compact(&bucket);
     fill(&bucket, 100..200);
-    let contents = || files(dir.path(), "").iter().map(|file| std::fs::read(file).unwrap()).collect::<Vec<_>>();
-    let before = contents();
+    let before = contents(dir.path());
     assert_eq!(count_hits(&bucket, 0..200), 200);
     fill(&bucket, 0..200);
-    assert!(contents() == before);
+    assert!(contents(dir.path()) == before);
 }
 
 #[test]

@@ -1,4 +1,5 @@
 use shadercache_core::{Bucket, Purged, Selector};
+use shadercache_tests::all_files;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -64,15 +65,15 @@ impl Drop for Running {
     }
 }
 
-/// The store's files whose names begin with `prefix`.
+/// The store's files whose paths within its subfolder begin with `prefix`.
 pub fn files(dir: &Path, prefix: &str) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(dir.join("v1")).unwrap().flatten();
-    let mut files: Vec<_> = entries
-        .filter(|entry| entry.file_name().to_str().unwrap().starts_with(prefix))
-        .map(|entry| entry.path())
-        .collect();
-    files.sort();
-    files
+    let start = format!("{}/v2/{prefix}", dir.display());
+    all_files(dir).into_iter().filter(|file| file.to_str().unwrap().starts_with(&start)).collect()
+}
+
+/// Each file's path and bytes.
+pub fn contents(dir: &Path) -> Vec<(PathBuf, Vec<u8>)> {
+    all_files(dir).into_iter().map(|file| (file.clone(), std::fs::read(file).unwrap())).collect()
 }
 
 pub fn flip(path: &Path, offset: u64, bit: u32) {
@@ -82,9 +83,10 @@ pub fn flip(path: &Path, offset: u64, bit: u32) {
 }
 
 pub fn copy_store(from: &Path, to: &Path) {
-    std::fs::create_dir_all(to.join("v1")).unwrap();
-    for file in files(from, "") {
-        std::fs::copy(&file, to.join("v1").join(file.file_name().unwrap())).unwrap();
+    for file in all_files(from) {
+        let copy = to.join(file.strip_prefix(from).unwrap());
+        std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        std::fs::copy(file, copy).unwrap();
     }
 }
 

@@ -1,0 +1,30 @@
+//! Making a store smaller now.
+
+use crate::Progress;
+use crate::disk::folder::CAP;
+use crate::disk::state::write_cap;
+use crate::handle::Session;
+use crate::maintenance;
+use crate::outcome::Failure;
+use crate::vfs::Open;
+
+pub(crate) fn set_limit(session: &Session, cap: u64) -> Result<(), Failure> {
+    let folder = &session.disk.folder;
+    session.prepare_folder()?;
+    write_cap(folder, cap)?;
+    folder.open(CAP, Open::Write)?.sync()?;
+    folder.vfs.sync_folder(&folder.own)?;
+    session.disk.index.chains.list()?;
+    if let Some(work) = session.begin_maintenance()? {
+        while maintenance::step(&work, 0, &mut Vec::new())? {}
+    }
+    Ok(())
+}
+
+pub(crate) fn compact(session: &Session, progress: Progress<'_>) -> Result<u64, Failure> {
+    let Some(work) = session.begin_maintenance()? else { return Ok(0) };
+    maintenance::consolidate(&work)?;
+    maintenance::compress_all(&work, progress)?;
+    maintenance::reclaim(&work, |_| true, progress)?;
+    Ok(work.disk.folder.footprint()?)
+}

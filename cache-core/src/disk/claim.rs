@@ -1,0 +1,103 @@
+//! The right to append to a segment or to delete it, which one handle has at a time.
+
+use super::folder::Folder;
+use super::segments::READER_LOCK;
+use crate::format::record::ALIGN;
+use crate::format::slot::{Place, SegmentId, Tier};
+use crate::format::{checksum, words_to_bytes};
+use crate::host;
+use crate::outcome::Failure;
+use crate::vfs::{File, Lock, Open, if_found};
+use std::io::{self, ErrorKind};
+
+const CLAIM_LOCK: u32 = 0;
+static ZEROS: [u8; 16 << 10] = [0; 16 << 10];
+
+pub(crate) struct Claim {
+    pub id: SegmentId,
+    file: Box<dyn File>,
+    identity: u64,
+    /// Where the records end.
+    pub end: u64,
+    /// The file's length. Zeros lie between the two.
+    pub len: u64,
+}
+
+impl Claim {
+    /// `None` if somebody else has the segment, or it has gone.
+    pub fn take(folder: &Folder, id: SegmentId) -> io::Result<Option<Claim>> {
+        if_found(folder.vfs.open(&folder.segment_path(id), Open::Write))?.map_or(Ok(None), |file| Claim::lock(id, file))
+    }
+
+    fn lock(id: SegmentId, file: Box<dyn File>) -> io::Result<Option<Claim>> {
+        if !file.try_lock(Lock::Exclusive(CLAIM_LOCK))? {
+            return Ok(None);
+        }
+        let status = file.status()?;
+        Ok(status.is_linked.then_some(Claim { id, file, identity: status.identity, end: status.len, len: status.len }))
+    }
+
+    /// A new segment. Its id is random, since readers take a file that they have open for the one of that id.
+    pub fn create(folder: &Folder, tier: Tier) -> Result<Claim, Failure> {
+        for attempt in 0..8 {
+            let unique = [host::nanos(), folder.vfs.date().into(), std::ptr::from_ref(&attempt).addr() as u64];
+            let id = SegmentId::new(checksum(attempt, &words_to_bytes(unique)), tier);
+            match folder.vfs.open(&folder.segment_path(id), Open::CreateNew).and_then(|file| Claim::lock(id, file)) {
+                Ok(Some(claim)) => return Ok(claim),
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
+                // Maintenance found it empty.
+                _ => {}
+            }
+        }
+        Err(Failure::Busy)
+    }
+
+    /// Where the segment would end after `bytes` more.
+    pub fn end_after(&self, bytes: u64) -> u64 {
+        self.end.next_multiple_of(ALIGN) + bytes
+    }
+
+    /// Lengthens the file with zeros from `from` on. Linux caches a file in pieces as large as the writes
+    /// that made it, so one that grows by chunks is nearly twice as quick to fill and to read.
+    pub fn pad(&mut self, from: u64, len: u64) -> io::Result<()> {
+        let from = from.max(std::mem::replace(&mut self.len, len));
+        let piece = |start: u64| &ZEROS[..ZEROS.len().min((len - start) as usize)];
+        self.file.write(from, &(from..len).step_by(ZEROS.len()).map(piece).collect::<Vec<_>>())
+    }
+
+    #[inline]
+    pub fn append(&mut self, parts: &[&[u8]]) -> io::Result<Place> {
+        let (start, end) = (self.end_after(0), self.end_after(parts.iter().map(|part| part.len() as u64).sum()));
+        self.len = self.len.max(end);
+        self.file.write(start, parts)?;
+        self.end = end;
+        Ok(Place { segment: self.id, offset: start as u32 })
+    }
+
+    pub fn file(&self) -> &dyn File {
+        &*self.file
+    }
+
+    /// Whether the segment's name still leads to this file.
+    pub fn is_in_place(&self, folder: &Folder) -> bool {
+        folder.vfs.status(&folder.segment_path(self.id)).is_ok_and(|status| status.identity == self.identity)
+    }
+
+    /// Whether a reader has it open, so that deleting it would free nothing yet.
+    pub fn is_being_read(&self) -> bool {
+        !self.file.try_lock(Lock::Exclusive(READER_LOCK)).unwrap_or(true)
+    }
+
+    pub fn delete(self, folder: &Folder) -> io::Result<()> {
+        folder.remove(&folder.segment_path(self.id))
+    }
+}
+
+impl Drop for Claim {
+    /// The next holder appends at the file's end. Zeros that stay are dead space.
+    fn drop(&mut self) {
+        if self.len > self.end {
+            let _ = self.file.shorten(self.end);
+        }
+    }
+}

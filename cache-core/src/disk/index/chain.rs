@@ -1,0 +1,213 @@
+//! Which tables make up the index just now.
+//!
+//! Asking the system for every lookup would double its cost, so an answer is good for one
+//! [`LEASE`]. In return, nobody writes to a chain until a lease has passed since they first saw it.
+//! By then nobody reads an older one. A table with a successor is one byte longer than its shards,
+//! so that one `fstat` renews the lease.
+
+use super::table::{MAX_SHARDS, Table, TableName};
+use crate::disk::folder::{Folder, INDEX};
+use crate::host;
+use crate::outcome::Failure;
+use crate::vfs::{Open, if_found};
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, RwLock};
+use std::time::Duration;
+
+/// In nanoseconds.
+pub(crate) const LEASE: u64 = 250_000;
+/// Only a listing shows that the folder was renamed, or that an old release has begun to use it.
+const LISTING_INTERVAL: u64 = 90_000_000;
+
+#[derive(Default)]
+pub(crate) struct Chain {
+    /// Oldest first. New slots go in the last.
+    pub(super) tables: Vec<Arc<Table>>,
+    pub has_own_folder: bool,
+    pub has_format_1: bool,
+    /// Every table had the length that its place in the chain calls for.
+    is_marked: bool,
+    writable_from: u64,
+    valid_until: AtomicU64,
+    next_listing: AtomicU64,
+}
+
+impl Chain {
+    pub fn table_count(&self) -> usize {
+        self.tables.len()
+    }
+
+    #[inline]
+    pub fn is_valid_at(&self, now: u64) -> bool {
+        now < self.valid_until.load(Relaxed)
+    }
+
+    /// Of the last table.
+    pub fn shards(&self) -> u32 {
+        self.tables.last().map_or(0, |table| table.name.shards)
+    }
+
+    pub fn total_shards(&self) -> u32 {
+        self.tables.iter().map(|table| table.name.shards).sum()
+    }
+
+    /// Each table, with the length that it should have.
+    fn lengths(&self) -> impl Iterator<Item = (&Table, u64)> {
+        let has_successor = |index: usize| u64::from(index + 1 < self.tables.len());
+        self.tables.iter().enumerate().map(move |(index, table)| (&**table, table.name.bytes() + has_successor(index)))
+    }
+
+    fn is_as_marked(&self) -> bool {
+        self.lengths().all(|(table, len)| {
+            table.file.status().is_ok_and(|status| status.is_linked && status.len.min(table.name.bytes() + 1) == len)
+        })
+    }
+
+    fn is_like(&self, other: &Chain) -> bool {
+        let facts = |chain: &Chain| (chain.has_own_folder, chain.has_format_1, chain.is_marked);
+        facts(self) == facts(other) && self.tables.iter().map(Arc::as_ptr).eq(other.tables.iter().map(Arc::as_ptr))
+    }
+}
+
+pub(crate) struct Chains {
+    folder: Arc<Folder>,
+    current: RwLock<Arc<Chain>>,
+}
+
+impl Chains {
+    pub fn new(folder: Arc<Folder>) -> Chains {
+        Chains { folder, current: RwLock::default() }
+    }
+
+    /// The chain, for a call that began at `now`.
+    #[inline]
+    pub fn at(&self, now: u64) -> Result<Arc<Chain>, Failure> {
+        let chain = host::read(&self.current).clone();
+        if chain.is_valid_at(now) {
+            return Ok(chain);
+        }
+        if now < chain.next_listing.load(Relaxed) && chain.is_marked && chain.is_as_marked() {
+            chain.valid_until.store(now + LEASE, Relaxed);
+            return Ok(chain);
+        }
+        self.list()
+    }
+
+    pub fn current(&self) -> Result<Arc<Chain>, Failure> {
+        self.at(host::nanos())
+    }
+
+    fn path(&self, name: TableName) -> PathBuf {
+        self.folder.path(INDEX).join(name.text())
+    }
+
+    /// The chain, from the folder itself.
+    #[cold]
+    pub fn list(&self) -> Result<Arc<Chain>, Failure> {
+        let (start, known) = (host::nanos(), host::read(&self.current).clone());
+        let (has_own_folder, has_format_1) = self.folder.check().map_err(Failure::Off)?;
+        let mut chain = Chain { has_own_folder, has_format_1, ..Chain::default() };
+        let files = if has_own_folder { self.folder.list(&self.folder.path(INDEX))? } else { Vec::new() };
+        for (name, status) in files.iter().filter(|(_, status)| status.is_file) {
+            let Some(name) = TableName::parse(name) else { continue };
+            match known.tables.iter().find(|table| (table.name, table.identity) == (name, status.identity)) {
+                Some(table) => chain.tables.push(table.clone()),
+                None => chain.tables.extend(if_found(self.open(name))?),
+            }
+        }
+        chain.tables.sort_by_key(|table| table.name);
+        chain.is_marked = !chain.tables.is_empty() && chain.is_as_marked();
+        chain.writable_from = host::nanos() + LEASE;
+
+        let chain = if chain.is_like(&known) { known } else { Arc::new(chain) };
+        chain.valid_until.store(start + LEASE, Relaxed);
+        chain.next_listing.store(start + LISTING_INTERVAL, Relaxed);
+        // The files are closed only afterwards, so that no reader waits for that.
+        let _replaced = std::mem::replace(&mut *host::write(&self.current), chain.clone());
+        Ok(chain)
+    }
+
+    fn open(&self, name: TableName) -> io::Result<Arc<Table>> {
+        let (vfs, path) = (&self.folder.vfs, self.path(name));
+        let (file, unwritable) = match vfs.open(&path, Open::Write) {
+            Ok(file) => (file, None),
+            Err(error) => (vfs.open(&path, Open::Read)?, Some(error.kind())),
+        };
+        Ok(Arc::new(Table { name, identity: file.status()?.identity, file, unwritable, stuck: AtomicU64::new(0) }))
+    }
+
+    /// Applies `change`, and again if the chain has changed under it.
+    #[inline]
+    pub(super) fn change<T>(&self, mut change: impl FnMut(&Chain) -> Result<T, Failure>) -> Result<T, Failure> {
+        const TRIES: usize = 16;
+        for _ in 0..TRIES {
+            let now = host::nanos();
+            let chain = self.at(now)?;
+            if let Some(kind) = chain.tables.iter().find_map(|table| table.unwritable) {
+                return Err(kind.into());
+            }
+            if !chain.tables.is_empty() {
+                if !chain.is_marked {
+                    self.mark(&chain)?;
+                    continue;
+                }
+                if now < chain.writable_from {
+                    std::thread::sleep(Duration::from_nanos(chain.writable_from - now));
+                }
+            }
+            let result = change(&chain)?;
+            if Arc::ptr_eq(&chain, &self.current()?) {
+                return Ok(result);
+            }
+        }
+        Err(Failure::Busy)
+    }
+
+    /// Finishes what the maker of a table began, or mends what an outsider did. It never shortens a file.
+    fn mark(&self, chain: &Chain) -> Result<(), Failure> {
+        for (table, len) in chain.lengths() {
+            let has = table.file.status()?.len;
+            if has < len {
+                table.file.write(len - 1, &[&[0]])?;
+            } else if has > len && len == table.name.bytes() && self.list()?.is_like(chain) {
+                // Its successor has been deleted.
+                return self.extend(chain, table.name.shards);
+            }
+        }
+        self.list().map(drop)
+    }
+
+    /// Starts an empty table after `chain`'s last. Nothing is copied or synced, and the file is a hole.
+    pub(super) fn extend(&self, chain: &Chain, shards: u32) -> Result<(), Failure> {
+        let generation = chain.tables.last().map_or(0, |last| last.name.generation) + 1;
+        let name = TableName { generation, shards: shards.clamp(1, MAX_SHARDS) };
+        if chain.tables.is_empty() {
+            self.folder.create()?;
+        }
+        // Whoever saw another last table a moment ago must not start a sibling.
+        if self.list()?.tables.last().is_none_or(|last| last.name.generation < generation) {
+            match self.folder.vfs.open(&self.path(name), Open::CreateNew) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                file => file?.write(name.bytes() - 1, &[&[0]])?,
+            }
+        }
+        self.list().map(drop)
+    }
+
+    /// Deletes all but the last of `tables`, once that is safe from a power cut.
+    pub(super) fn delete_older(&self, tables: &[Arc<Table>]) -> Result<(), Failure> {
+        let Some((last, older)) = tables.split_last() else { return Ok(()) };
+        last.file.sync()?;
+        self.folder.vfs.sync_folder(&self.folder.path(INDEX))?;
+        older.iter().try_for_each(|table| self.folder.remove(&self.path(table.name)))?;
+        self.list().map(drop)
+    }
+
+    /// Makes the index, as it is now, last through a power cut.
+    pub fn sync(&self) -> Result<(), Failure> {
+        self.current()?.tables.iter().try_for_each(|table| table.file.sync())?;
+        Ok(if_found(self.folder.vfs.sync_folder(&self.folder.path(INDEX))).map(drop)?)
+    }
+}

@@ -1,0 +1,12 @@
+//! What one process keeps for one handle: open files, unwritten puts, unreported use, and threads.
+
+mod queue;
+mod room;
+mod session;
+mod unreported;
+mod worker;
+mod writer;
+
+pub(crate) use session::Session;
+pub(crate) use worker::Handle;
+pub(crate) use writer::{Item, Patience, Put};

@@ -1,0 +1,184 @@
+//! A handle's two threads. Each starts when there is work, and ends when there is none.
+//!
+//! The *worker* writes deferred puts and reports use. It shares the handle's locks, so it runs at the
+//! host's priority, and never does anything slow. It starts the *maintainer*, which runs at idle
+//! priority, and which nobody waits for on closing.
+
+use super::session::Session;
+use crate::host::{self, Alarm, Thread};
+use crate::maintenance::Urgency;
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+/// Use is reported this often, so a host that is killed loses little of it.
+const TICK: Duration = Duration::from_secs(1);
+const IDLE_TICKS: u32 = 2;
+/// After a deferred put the worker looks for more by itself, so many times at this interval.
+/// If the render thread had to wake it, the scheduler might run it there and then in its place.
+const POLLS: u32 = 50;
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// `exit` may have been called by a signal handler, on a thread that holds a lock of the allocator's.
+const EXIT_PATIENCE: Duration = Duration::from_secs(2);
+
+pub(crate) struct Handle {
+    session: Session,
+    worker: Mutex<Option<Thread>>,
+    maintainer: Mutex<Option<Thread>>,
+    /// Changed only with `worker` locked.
+    is_running: AtomicBool,
+    is_polling: AtomicBool,
+    /// Starting a thread costs as much as opening the store, so one call alone does not.
+    has_been_used: AtomicBool,
+    /// The maintainer has run since the last tick, or is running.
+    has_maintained: AtomicBool,
+    is_closing: AtomicBool,
+}
+
+impl Deref for Handle {
+    type Target = Session;
+
+    fn deref(&self) -> &Session {
+        &self.session
+    }
+}
+
+impl Handle {
+    pub fn new(session: Session) -> Arc<Handle> {
+        let has_no_thread = session.settings.no_thread || session.off.is_some();
+        let [is_running, is_polling, is_closing] = [has_no_thread; 3].map(AtomicBool::new);
+        let [has_been_used, has_maintained] = [false; 2].map(AtomicBool::new);
+        let (worker, maintainer) = Default::default();
+        Arc::new(Handle {
+            session,
+            worker,
+            maintainer,
+            is_running,
+            is_polling,
+            has_been_used,
+            has_maintained,
+            is_closing,
+        })
+    }
+
+    /// Makes sure that what a hit or a put leaves behind will be seen to.
+    #[inline]
+    pub fn keep_working(self: &Arc<Self>) {
+        let is_wanted = self.wants_maintenance.load(SeqCst) && !self.has_maintained.load(SeqCst);
+        if is_wanted && !self.is_closing.load(SeqCst)
+            || !self.is_running.load(SeqCst) && self.has_been_used.swap(true, SeqCst)
+        {
+            self.wake_worker();
+        }
+    }
+
+    pub fn see_to_queue(self: &Arc<Self>) {
+        if !self.is_polling.load(SeqCst) {
+            self.wake_worker();
+        }
+    }
+
+    #[cold]
+    fn wake_worker(self: &Arc<Self>) {
+        let mut worker = host::lock(&self.worker);
+        if self.is_running.swap(true, SeqCst) {
+            worker.iter().for_each(Thread::wake);
+        } else if !self.is_closing.load(SeqCst) {
+            let handle = self.clone();
+            // If the host allows no thread, `is_running` stays set, and the work waits for the close.
+            *worker = Thread::spawn(c"shadercache", move |alarm| handle.work(alarm));
+        }
+    }
+
+    fn must_stop(&self) -> bool {
+        self.is_closing.load(SeqCst) || host::is_unloading()
+    }
+
+    fn work(self: &Arc<Self>, alarm: &Alarm) {
+        let (mut next_tick, mut idle_ticks, mut polls_left) = (Instant::now() + TICK, 0, 0u32);
+        while !self.must_stop() {
+            polls_left = if self.queue.has_changes() { POLLS } else { polls_left.saturating_sub(1) };
+            self.is_polling.store(polls_left > 0, SeqCst);
+            self.flush();
+            if Instant::now() >= next_tick {
+                next_tick = Instant::now() + TICK;
+                let is_maintaining = self.is_maintaining();
+                idle_ticks = if self.has_unreported() || is_maintaining { 0 } else { idle_ticks + 1 };
+                self.has_maintained.store(is_maintaining, SeqCst);
+                self.report();
+                self.disk.segments.release_deleted();
+            }
+            if self.wants_maintenance.load(SeqCst) && !self.has_maintained.swap(true, SeqCst) {
+                self.report();
+                let handle = self.clone();
+                *host::lock(&self.maintainer) = Thread::spawn(c"shadercache", move |_| handle.maintain());
+            } else if idle_ticks >= IDLE_TICKS && polls_left == 0 && self.retire() {
+                return;
+            }
+            alarm.sleep(if polls_left > 0 {
+                POLL_INTERVAL
+            } else {
+                next_tick.saturating_duration_since(Instant::now())
+            });
+        }
+        self.settle();
+    }
+
+    /// Lets go of the segments, so that an idle host never holds the space of deleted ones.
+    fn retire(&self) -> bool {
+        self.settle();
+        let _worker = host::lock(&self.worker);
+        self.is_running.store(false, SeqCst);
+        // A caller that saw `is_running` set has left its work where this finds it.
+        let stays = self.queue.has_changes() || self.has_unreported();
+        self.is_running.store(stays, SeqCst);
+        !stays
+    }
+
+    fn is_maintaining(&self) -> bool {
+        host::lock(&self.maintainer).as_ref().is_some_and(|thread| !thread.is_done())
+    }
+
+    fn maintain(&self) {
+        host::become_idle();
+        let (mut promotions, mut has_found_work) = (Vec::new(), false);
+        while !self.must_stop() && self.step(0, Urgency::Background(&|| self.must_stop()), &mut promotions) {
+            has_found_work = true;
+        }
+        self.wants_maintenance.store(false, SeqCst);
+        // One that found nothing to do is not started again before the next tick.
+        self.has_maintained.store(!has_found_work, SeqCst);
+    }
+
+    /// Finishes deferred puts and pending maintenance, on the caller's thread.
+    pub fn wait_for_idle(&self) {
+        loop {
+            let maintainer = host::lock(&self.maintainer).take();
+            maintainer.iter().for_each(Thread::join);
+            while self.upkeep() {}
+            if !self.is_maintaining() {
+                return;
+            }
+        }
+    }
+
+    /// Stops the threads, and has all that was accepted written. The worker does that if it is running,
+    /// so that a thread which is exiting need not allocate, nor wait for ever.
+    pub fn close(&self, is_exiting: bool) {
+        self.is_closing.store(true, SeqCst);
+        let worker = host::lock(&self.worker).take();
+        if let Some(worker) = worker {
+            worker.wake();
+            if is_exiting && !worker.ends_within(EXIT_PATIENCE) {
+                return;
+            }
+            if !is_exiting {
+                worker.join();
+            }
+        }
+        if !is_exiting || self.queue.has_changes() || self.has_unreported() {
+            self.settle();
+        }
+    }
+}

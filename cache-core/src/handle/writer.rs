@@ -1,0 +1,286 @@
+//! Putting and removing one entry, in time that does not depend on the state of the store.
+
+use super::room::Room;
+use crate::disk::claim::Claim;
+use crate::disk::folder::LABELS;
+use crate::disk::index::{LEASE, LONG_WAIT, SHARD_BYTES};
+use crate::disk::labels::Names;
+use crate::disk::state::State;
+use crate::disk::{Disk, format_1};
+use crate::format::record::{Fault, MAX_KEY_BYTES, MAX_VALUE_BYTES, TRAILER_BYTES, Trailer};
+use crate::format::slot::{Label, Place, Slot, Tier, Usage};
+use crate::format::tag::{Tag, TaggedKey};
+use crate::host;
+use crate::outcome::Failure;
+use std::time::Duration;
+
+/// Whether a caller would rather wait than have entries given up for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Patience {
+    /// A host is waiting.
+    Host,
+    /// A bulk load.
+    Bulk,
+}
+
+impl Patience {
+    /// How long to wait for a shard's lock before going on without it.
+    fn for_lock(self) -> Duration {
+        if self == Patience::Host { Duration::from_millis(3) } else { LONG_WAIT }
+    }
+}
+
+/// An entry to store.
+pub(crate) struct Item<'a> {
+    pub key: TaggedKey<'a>,
+    pub value: &'a [u8],
+    pub trailer: Trailer,
+    pub driver: &'a str,
+    pub app: &'a str,
+    /// Whether it takes the place of a value that the key has.
+    pub replaces: bool,
+}
+
+pub(crate) enum Put {
+    New,
+    /// The key had another value, which this application put if it is named.
+    Replaced(Option<String>),
+    /// The key had been evicted, with its last use on this date.
+    Returned(u32),
+    /// The key has this value, or another that stays.
+    Unchanged,
+}
+
+pub(super) struct Writer {
+    pub room: Room,
+    tail: Option<Claim>,
+    tail_valid_until: u64,
+    /// What this handle has put. The more that is, the more it reserves at a time.
+    written: u64,
+    /// With the identity of the file that they were read from.
+    names: Option<(u64, Names)>,
+}
+
+impl Writer {
+    pub fn new(room: Room) -> Writer {
+        Writer { room, tail: None, tail_valid_until: 0, written: 0, names: None }
+    }
+
+    /// Lets others append to this handle's segment, or move it.
+    pub fn release(&mut self) {
+        self.tail = None;
+    }
+
+    pub fn put(&mut self, disk: &Disk, item: &Item<'_>, patience: Patience) -> Result<Put, Failure> {
+        let (key, chain) = (item.key, disk.index.chains.current()?);
+        let (mut own, mut is_ghost) = (None, false);
+        for slot in disk.candidates(&chain, key.tag, true)?.into_iter().flatten() {
+            let suffix = disk.segments.suffix(&slot);
+            if own.is_none() && suffix.as_ref().map_or(true, |record| record.key() == key.key) {
+                // An open segment can still be read after it has been deleted.
+                is_ghost = matches!(suffix, Err(Fault::Missing)) || !disk.folder.has_segment(slot.place.segment);
+                disk.segments.recheck_dictionary(&slot);
+                let may_stay =
+                    suffix.is_ok_and(|old| !item.replaces || old.trailer.value_checksum == item.trailer.value_checksum);
+                if may_stay
+                    && !is_ghost
+                    && disk.unpack(&slot).is_ok_and(|old| !item.replaces || old.value == item.value)
+                {
+                    return Ok(Put::Unchanged);
+                }
+                own = Some(slot);
+            }
+        }
+
+        let len = (item.value.len() + key.key.len() + TRAILER_BYTES) as u64;
+        if key.key.len() > MAX_KEY_BYTES
+            || item.value.len() > MAX_VALUE_BYTES
+            || len > self.room.budget(disk)?.largest_record
+        {
+            return Err(Failure::TooLarge);
+        }
+        let suffix = item.trailer.suffix(key.tag, key.key, item.value.len())?;
+        let (label, today) = (self.label(disk, item)?, disk.folder.vfs.date());
+        let usage = match own {
+            // Maintenance will judge it by how soon it came back.
+            Some(ghost) if is_ghost => Usage::new(ghost.usage.tick(self.room.clock), today, false),
+            _ => Usage::new(self.room.tick(), today, own.is_some_and(|old| old.usage.is_protected())),
+        };
+        let mut slot = Slot { tag: key.tag, place: Place::default(), len: len as u32, label, dictionary: 0, usage };
+        if let Some(lost) = own.filter(|_| !item.replaces) {
+            self.remove_where(disk, key.tag, patience, &|other| other.place == lost.place)?;
+        }
+        for is_last_try in [false, false, true] {
+            let mut large = None;
+            let claim = self.claim_for(disk, len, patience, &mut large)?;
+            slot.place = claim.append(&[item.value, &suffix]).inspect_err(|_| self.tail = None)?;
+            self.written += len;
+            if !self.publish(disk, item, &slot, patience)? {
+                return Ok(Put::Unchanged);
+            }
+            if large.map_or_else(|| self.is_tail_in_place(disk), |large| large.is_in_place(&disk.folder)) || is_last_try
+            {
+                break;
+            }
+            self.remove_where(disk, key.tag, patience, &|other| other.place == slot.place)?;
+        }
+        Ok(match own {
+            None => Put::New,
+            Some(ghost) if is_ghost => Put::Returned(ghost.usage.date(today)),
+            Some(old) => {
+                discard_if_large(disk, &old)?;
+                let owner = self.names.as_ref().map(|(_, names)| names.app(old.label));
+                Put::Replaced(owner.filter(|owner| old.label != label && !owner.is_empty()).map(str::to_owned))
+            }
+        })
+    }
+
+    /// The label for an item, with its names written down if they are new.
+    fn label(&mut self, disk: &Disk, item: &Item<'_>) -> Result<Label, Failure> {
+        let (label, folder, identity) =
+            (Label::of(item.driver, item.app), &disk.folder, self.room.inventory.labels_identity);
+        if !self.names.as_ref().is_some_and(|(read_from, names)| *read_from == identity && names.knows(label)) {
+            let mut names = Names::read(folder)?;
+            if !names.knows(label) {
+                names.add(item.driver, item.app);
+                State::update(folder, |_| folder.append(LABELS, &names.frames(|other| other == label)))?;
+            }
+            self.names = Some((identity, names));
+        }
+        Ok(label)
+    }
+
+    /// A segment with room for `len` more bytes. What is longer than a segment gets one of its own.
+    fn claim_for<'a>(
+        &'a mut self,
+        disk: &Disk,
+        len: u64,
+        patience: Patience,
+        large: &'a mut Option<Claim>,
+    ) -> Result<&'a mut Claim, Failure> {
+        let budget = self.room.budget(disk)?;
+        if len > budget.segment {
+            self.release();
+            self.room.reserve(disk, len, patience)?;
+            return Ok(large.insert(Claim::create(&disk.folder, Tier::Large)?));
+        }
+        self.tail.take_if(|tail| tail.end_after(len) > budget.segment);
+        if self.tail.as_ref().is_none_or(|tail| tail.end_after(len) > tail.len) {
+            // A host that ends without closing leaves its zeros behind, so it gets no more than it has put.
+            let chunk = self.written.checked_ilog2().map_or(1, |bits| 1 << bits).min(budget.chunk);
+            if self.tail.is_none() {
+                self.room.forget();
+            }
+            self.room.reserve(disk, len + chunk, patience)?;
+            let tail = match &mut self.tail {
+                Some(tail) => tail,
+                none => none.insert(self.room.inventory.claim_tail(
+                    &disk.folder,
+                    Tier::Hot,
+                    budget.segment - len.next_multiple_of(8).min(budget.segment),
+                )?),
+            };
+            let end = tail.end_after(len);
+            // The record itself is no reason to write zeros first.
+            let padded = tail.pad(end - end % chunk, end.next_multiple_of(chunk).min(budget.segment).max(end));
+            padded.inspect_err(|_| self.tail = None)?;
+        }
+        self.tail.as_mut().ok_or(Failure::Busy)
+    }
+
+    /// Lets go of a tail that has been purged, or deleted by an outsider.
+    fn is_tail_in_place(&mut self, disk: &Disk) -> bool {
+        let now = host::nanos();
+        if now >= self.tail_valid_until {
+            self.tail_valid_until = now + LEASE;
+            self.tail.take_if(|tail| !tail.is_in_place(&disk.folder));
+        }
+        self.tail.is_some()
+    }
+
+    /// Returns false if the key has got a value that is to stay.
+    fn publish(&mut self, disk: &Disk, item: &Item<'_>, slot: &Slot, patience: Patience) -> Result<bool, Failure> {
+        let is_own = &|other: &Slot| disk.is_slot_of(item.key.key, other);
+        if item.replaces {
+            remove_from_format_1(disk, slot.tag, patience, is_own)?;
+        }
+        for _ in 0..16 {
+            let chain = disk.index.chains.current()?;
+            let published = match item.replaces {
+                true => disk.index.put(slot, patience.for_lock(), is_own).map(|()| true),
+                false => disk.index.add(slot, is_own, &|| true),
+            };
+            if !matches!(published, Err(Failure::ShardFull)) {
+                return published;
+            }
+            let budget = self.room.budget(disk)?;
+            let is_roomy = u64::from(chain.shards()) * SHARD_BYTES as u64 >= budget.roomy_index || !chain.may_grow();
+            if !(is_roomy && self.clear_ghosts(disk, slot.tag, patience)?) {
+                let shards = chain.next_shards().max((budget.first_index / SHARD_BYTES as u64) as u32);
+                // Maintenance would make room by evicting, after which the index would not need to grow.
+                self.room.reserve(disk, u64::from(shards) * SHARD_BYTES as u64, Patience::Host)?;
+                disk.index.grow(&chain, shards)?;
+                self.room.wants_maintenance |= chain.table_count() > 0;
+            }
+        }
+        Err(Failure::Busy)
+    }
+
+    /// Returns whether `tag`'s shard had any.
+    fn clear_ghosts(&self, disk: &Disk, tag: Tag, patience: Patience) -> Result<bool, Failure> {
+        let (inventory, folder) = (&self.room.inventory, &disk.folder);
+        // The slots of a store that is being migrated point to segments that have yet to arrive.
+        let (mut presence, is_migrating) = (inventory.presence(folder), disk.index.chains.current()?.has_format_1);
+        let is_ghost = &mut |slot: &Slot| {
+            Ok(!(is_migrating && slot.place.segment.is_from_format_1() || presence.has(slot.place.segment)))
+        };
+        let (evictions, any) = disk.index.sweep(Some(tag), patience.for_lock(), is_ghost)?;
+        State::add_evictions(folder, evictions);
+        Ok(any)
+    }
+
+    /// Returns whether the key was there.
+    pub fn remove(&mut self, disk: &Disk, key: TaggedKey<'_>, patience: Patience) -> Result<bool, Failure> {
+        let found = disk.candidates(&*disk.index.chains.current()?, key.tag, true).unwrap_or_default();
+        let is_own = &|slot: &Slot| disk.is_slot_of(key.key, slot);
+        let live: Vec<_> =
+            found.iter().flatten().filter(|slot| is_own(slot) && disk.folder.has_segment(slot.place.segment)).collect();
+        self.remove_where(disk, key.tag, patience, is_own)?;
+        live.iter().try_for_each(|slot| discard_if_large(disk, slot))?;
+        Ok(!live.is_empty())
+    }
+
+    pub fn remove_where(
+        &self,
+        disk: &Disk,
+        tag: Tag,
+        patience: Patience,
+        is_own: &dyn Fn(&Slot) -> bool,
+    ) -> Result<(), Failure> {
+        remove_from_format_1(disk, tag, patience, is_own)?;
+        disk.index.remove(tag, patience.for_lock(), is_own).map(drop)
+    }
+}
+
+fn remove_from_format_1(
+    disk: &Disk,
+    tag: Tag,
+    patience: Patience,
+    is_own: &dyn Fn(&Slot) -> bool,
+) -> Result<(), Failure> {
+    if disk.index.chains.current()?.has_format_1 && !format_1::find(&disk.folder, tag)?.is_empty() {
+        // What format 1's slot hides is older still.
+        disk.index.remove(tag, patience.for_lock(), is_own)?;
+        format_1::remove(&disk.folder, tag, patience.for_lock(), is_own)?;
+    }
+    Ok(())
+}
+
+/// Nothing else would soon free the space of a pipeline cache that is saved again and again.
+fn discard_if_large(disk: &Disk, replaced: &Slot) -> Result<(), Failure> {
+    if replaced.place.segment.tier() == Tier::Large {
+        disk.folder.remove(&disk.folder.segment_path(replaced.place.segment))?;
+        disk.segments.release_deleted();
+    }
+    Ok(())
+}

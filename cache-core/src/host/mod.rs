@@ -1,0 +1,63 @@
+//! Being a guest in somebody else's process: its forks, threads, locks and memory.
+
+mod loaded;
+mod process;
+mod thread;
+
+pub use loaded::code_identity;
+pub(crate) use process::{ClosedInChild, PerProcess, is_set_id, nanos};
+pub(crate) use thread::{Alarm, Thread, become_idle, is_unloading};
+
+use std::io;
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::time::{Duration, Instant};
+
+// Poison is ignored: what these locks guard is checked again whenever it is used, and a panic
+// on one of the host's threads must not spread to the others.
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn read<T>(lock: &RwLock<T>) -> RwLockReadGuard<'_, T> {
+    lock.read().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn write<T>(lock: &RwLock<T>) -> RwLockWriteGuard<'_, T> {
+    lock.write().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Repeats `attempt` until it succeeds, or `patience` has run out. File locks have no timeout.
+pub(crate) fn poll<E>(patience: Duration, mut attempt: impl FnMut() -> Result<bool, E>) -> Result<bool, E> {
+    const LEAST_PAUSE: Duration = Duration::from_micros(20);
+    let mut first_failure = None;
+    while !attempt()? {
+        let waited = first_failure.get_or_insert_with(Instant::now).elapsed();
+        if waited >= patience {
+            return Ok(false);
+        }
+        std::thread::sleep((waited / 16).max(LEAST_PAUSE));
+    }
+    Ok(true)
+}
+
+// Whatever grows with a value or with the store is allocated through these, so that a lack of
+// memory is an error and not the end of the host.
+
+pub(crate) fn with_capacity<T>(capacity: usize) -> io::Result<Vec<T>> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(capacity)?;
+    Ok(items)
+}
+
+pub(crate) fn push<T>(items: &mut Vec<T>, item: T) -> io::Result<()> {
+    items.try_reserve(1)?;
+    items.push(item);
+    Ok(())
+}
+
+pub(crate) fn concat(parts: &[&[u8]]) -> io::Result<Vec<u8>> {
+    let mut bytes = with_capacity(parts.iter().map(|part| part.len()).sum())?;
+    parts.iter().for_each(|part| bytes.extend_from_slice(part));
+    Ok(bytes)
+}
