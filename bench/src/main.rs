@@ -1,4 +1,4 @@
-//! Runs one workload on shadercache and on its peers, and writes the table and the chart.
+//! Runs workloads on shadercache and on its peers, and writes the table and the chart.
 
 mod chart;
 mod lab;
@@ -10,14 +10,15 @@ mod workload;
 
 use clap::Parser;
 use measures::Part;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use subjects::Subject;
 
-/// Runs one workload on shadercache and on its peers. It needs about 6 GB of scratch space.
+/// Runs workloads on shadercache and on its peers. It needs about 6 GB of scratch space.
 #[derive(Parser)]
 struct Args {
-    /// A multi-file Mesa cache (a `mesa_shader_cache` folder), whose entries are the workload
-    workload: PathBuf,
+    /// Multi-file Mesa caches, as NAME/mesa_shader_cache. The entries of each are a workload
+    #[arg(required = true)]
+    workloads: Vec<PathBuf>,
     /// Mesa 26's libgallium, with its symbol table
     #[arg(long, value_name = "FILE")]
     mesa: PathBuf,
@@ -40,15 +41,19 @@ fn main() -> anyhow::Result<()> {
         return probe::serve(&order);
     }
     let args = Args::parse();
-    let lab = lab::Lab::new(&args.workload, &args.mesa, &args.scratch, or_all(args.subjects))?;
-    let mut rows = Vec::new();
-    for part in or_all(args.only) {
-        eprintln!("Measuring: {part:?}");
-        rows.extend(part.run(&lab)?);
+    let (subjects, parts, mut series) = (or_all(args.subjects), or_all(args.only), Vec::new());
+    for workload in &args.workloads {
+        let name = workload.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+        let (lab, mut rows) = (lab::Lab::new(workload, &args.mesa, &args.scratch, subjects.clone())?, Vec::new());
+        for part in &parts {
+            eprintln!("Measuring {name}: {part:?}");
+            rows.extend(part.run(&lab)?);
+        }
+        println!("## {name}\n\n{}\n\n{}\n", lab.workload, report::table(&lab.subjects, &rows));
+        series.push((name, rows));
     }
-    println!("{}\n\n{}", lab.workload, report::table(&lab.subjects, &rows));
     if let Some(path) = args.chart {
-        std::fs::write(path, chart::svg(&rows))?;
+        std::fs::write(path, chart::svg(&series))?;
     }
     Ok(())
 }

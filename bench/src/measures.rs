@@ -5,6 +5,7 @@ use crate::probe::{APP, Action};
 use crate::report::{Row, Unit};
 use crate::subjects::Subject;
 use shadercache_core::{Options, Store};
+use std::time::{Duration, SystemTime};
 
 const CAP_MIB: u64 = 1024;
 const SMALL_CAP_MIB: u64 = 64;
@@ -19,6 +20,7 @@ pub enum Part {
     Big,
     Scale,
     Burst,
+    Full,
     Eviction,
     Contention,
     Frames,
@@ -34,6 +36,7 @@ impl Part {
             Part::Big => big(lab),
             Part::Scale => scale(lab),
             Part::Burst => burst(lab),
+            Part::Full => full(lab),
             Part::Eviction => eviction(lab),
             Part::Contention => contention(lab),
             Part::Frames => frames(lab),
@@ -97,8 +100,8 @@ fn small(lab: &Lab) -> Rows {
     })?;
     Ok(vec![
         row("Warm start, small store", Unit::Millis, &start, 0).charted(),
-        row("Closing after that", Unit::Millis, &start, 1),
-        row("Disk, 1,200 entries as put", Unit::Mebibytes, &disk, 0),
+        row("Closing after that", Unit::Millis, &start, 1).charted(),
+        row("Disk, 1,200 entries as put", Unit::Mebibytes, &disk, 0).charted(),
         row("Disk after `compact`", Unit::Mebibytes, &disk, 1).charted(),
     ])
 }
@@ -127,13 +130,13 @@ fn big(lab: &Lab) -> Rows {
     let after_cold = repeat(&sites, Action::Start(old.clone()))?;
     let all = once(&sites, |site| site.run(Action::Start(0..BIG)))?;
     Ok(vec![
-        row("An old application's first launch again, big", Unit::Millis, &first_again, 0),
+        row("An old application's first launch again, big", Unit::Millis, &first_again, 0).charted(),
         row("Closing after its second", Unit::Millis, &second_again, 1),
         row("Warm start, big store", Unit::Millis, &warm, 0).charted(),
         row("Cold start, big store", Unit::Millis, &cold, 0).charted(),
         row("Warm start after that cold one", Unit::Millis, &after_cold, 0),
         row("Open plus first hit, big", Unit::Micros, &first_hit, 0).charted(),
-        row("The same on an aged entry", Unit::Micros, &first_aged_hit, 0),
+        row("Open plus first hit, on an aged entry", Unit::Micros, &first_aged_hit, 0).charted(),
         row("Miss, big", Unit::Micros, &miss, 0).charted(),
         row("Random hit on aged entries, big", Unit::Micros, &aged, 0).charted(),
         row("Heap after 9,600 of those", Unit::Mebibytes, &aged, 1),
@@ -162,10 +165,44 @@ fn scale(lab: &Lab) -> Rows {
 }
 
 fn burst(lab: &Lab) -> Rows {
-    let burst = medians(RUNS, |_| {
-        once(&lab.sites(CAP_MIB, |_| true)?, |site| site.settle().and_then(|()| site.run(Action::Burst)))
+    const PROCESSES: u64 = 4;
+    let in_new_caches = |runs, measure: &dyn Fn(&Site<'_>) -> anyhow::Result<Vec<f64>>| {
+        medians(runs, |_| once(&lab.sites(CAP_MIB, |_| true)?, |site| site.settle().and_then(|()| measure(site))))
+    };
+    let burst = in_new_caches(RUNS, &|site| site.run(Action::Burst { app: 0, start: None }))?;
+    let mut deferred = in_new_caches(5, &|site| site.run(Action::Defer))?;
+    deferred.retain(|(subject, _)| subject.is_mesa() || *subject == Subject::Rust);
+    let together = in_new_caches(5, &|site| {
+        let start = Some(SystemTime::now() + Duration::from_millis(400));
+        let running =
+            (0..PROCESSES).map(|app| site.spawn(Action::Burst { app, start })).collect::<anyhow::Result<Vec<_>>>()?;
+        let figures = running.into_iter().map(|process| process.figures()).collect::<anyhow::Result<Vec<_>>>()?;
+        Ok(vec![
+            figures.iter().map(|figures| figures[0]).fold(0.0, f64::max),
+            figures.iter().map(|figures| figures[2]).sum(),
+        ])
     })?;
-    Ok(vec![row("Burst of 1,200 puts, until stored", Unit::Millis, &burst, 0).charted()])
+    Ok(vec![
+        row("Burst of 1,200 puts, until stored", Unit::Millis, &burst, 0).charted(),
+        row("The caller's own time in a put", Unit::Micros, &burst, 1).charted(),
+        row("The caller's own time in a `try_put`", Unit::Micros, &deferred, 0).charted(),
+        row("Four processes putting at once", Unit::Millis, &together, 0).charted(),
+        row("Of their 4,800 puts, lost", Unit::Count, &together, 1),
+    ])
+}
+
+/// The cap is four applications' worth, so that the caches are full with any workload.
+fn full(lab: &Lab) -> Rows {
+    const APPS: u64 = 30;
+    let cap_mib = (4 * (0..APP).map(|entry| lab.workload.value(entry).len() as u64).sum::<u64>()).div_ceil(1 << 20);
+    let sites = lab.sites(cap_mib, Subject::has_cap)?;
+    fill(&sites, APPS * APP)?;
+    let runs = (APPS..APPS + RUNS).map(|app| once(&sites, |site| site.run(Action::PutAndClose(app))));
+    let worst = combine(&runs.collect::<anyhow::Result<Vec<_>>>()?, |all| quantile(all, 1.0));
+    Ok(vec![
+        row("Slowest of 18,000 puts, in a full store", Unit::Millis, &worst, 0).charted(),
+        row("Slowest of 15 closes after those", Unit::Millis, &worst, 1).charted(),
+    ])
 }
 
 fn eviction(lab: &Lab) -> Rows {
@@ -179,7 +216,8 @@ fn eviction(lab: &Lab) -> Rows {
     let (totals, peaks) = (combine(&seeds, |all| all.iter().sum()), combine(&seeds, |all| quantile(all, 1.0)));
     rows.push(row("Recompiles under 64M, all seeds", Unit::Count, &totals, 0).charted());
     rows.push(row("Peak disk under that cap", Unit::Mebibytes, &peaks, 2));
-    rows.push(row("Written under that cap, all seeds", Unit::Mebibytes, &totals, 3));
+    let dirtied = totals.iter().map(|(subject, totals)| (*subject, vec![totals[3] / totals[4]])).collect();
+    rows.push(row("Bytes dirtied for each byte put, under that cap", Unit::Count, &dirtied, 0).charted());
     Ok(rows)
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 pub const ORDER_VARIABLE: &str = "SHADERCACHE_BENCH_ORDER";
 /// The entries of one application.
@@ -39,10 +39,16 @@ pub enum Action {
     Miss,
     /// Gets a share of these entries, in random order. Gives the time for one, and the heap growth.
     RandomHits { among: Range<u64>, share: u64, shares: u64 },
-    /// Gives the time to put one application's entries and wait until they are stored.
-    Burst,
+    /// Puts an application's entries, beginning at that time if one is given, and waits until they are
+    /// stored. Gives the time for that, the caller's own time in a put, and how many were lost.
+    Burst { app: u64, start: Option<SystemTime> },
+    /// Gives the caller's own time in each of a render thread's puts, of which it makes as many as the
+    /// smaller of the queues holds.
+    Defer,
+    /// Puts an application's entries and closes at once. Gives the slowest put, and the time to close.
+    PutAndClose(u64),
     /// Launches games for one seed. Gives the recompiles, the chances of one, peak disk use, and
-    /// the bytes written.
+    /// the bytes dirtied and the bytes put.
     Play(u64),
     /// Gets the first application's entries on so many threads. Gives every latency.
     Read { threads: u64 },
@@ -75,11 +81,10 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     (result, start.elapsed().as_secs_f64())
 }
 
-/// What this process has sent on its way to the disk, less what it deleted before that got there.
-fn written_bytes() -> anyhow::Result<f64> {
+/// The bytes of the page cache that this process has dirtied.
+fn dirtied_bytes() -> anyhow::Result<f64> {
     let counts = std::fs::read_to_string("/proc/self/io")?;
-    let count = |name| counts.lines().find_map(|line| line.strip_prefix(name)?.parse::<f64>().ok()).context(name);
-    Ok(count("write_bytes: ")? - count("cancelled_write_bytes: ")?)
+    counts.lines().find_map(|line| line.strip_prefix("write_bytes: ")?.parse().ok()).context("no write_bytes")
 }
 
 /// Gets entries, and checks them. Threads can share it.
@@ -132,7 +137,9 @@ impl Probe {
             Action::Start(entries) => self.start(entries),
             Action::Miss => self.miss(),
             Action::RandomHits { among, share, shares } => self.random_hits(among, share, shares),
-            Action::Burst => self.burst(),
+            Action::Burst { app, start } => self.burst(app, start),
+            Action::Defer => self.defer(),
+            Action::PutAndClose(app) => self.put_and_close(app),
             Action::Play(seed) => self.play(seed),
             Action::Read { threads } => self.read(threads),
             Action::Write => self.write(),
@@ -185,14 +192,39 @@ impl Probe {
         Ok(vec![total / entries.len() as f64, heap_bytes().saturating_sub(heap_before) as f64])
     }
 
-    fn burst(&self) -> anyhow::Result<Vec<f64>> {
-        let (cache, keys): (_, Vec<_>) = (self.open(0)?, (0..APP).map(key).collect());
-        let ((), time) = timed(|| {
-            keys.iter().zip(0..).for_each(|(key, entry)| cache.put(key, self.workload.value(entry)));
-            cache.wait_for_idle();
-        });
-        self.reader(&*cache).get_all(0..APP)?;
-        Ok(vec![time])
+    fn burst(&self, app: u64, start: Option<SystemTime>) -> anyhow::Result<Vec<f64>> {
+        let (cache, entries) = (self.open(app)?, app * APP..(app + 1) * APP);
+        let keys: Vec<_> = entries.clone().map(key).collect();
+        if let Some(start) = start {
+            std::thread::sleep(start.duration_since(SystemTime::now()).context("a process started late")?);
+        }
+        let put_all =
+            || keys.iter().zip(entries.clone()).for_each(|(key, entry)| cache.put(key, self.workload.value(entry)));
+        let (putting, waiting) = (timed(put_all).1, timed(|| cache.wait_for_idle()).1);
+        if start.is_some() {
+            // The others' puts are not to compete with these gets.
+            std::thread::sleep(Duration::from_secs_f64(2.0 * (putting + waiting) + 0.02));
+        }
+        Ok(vec![putting + waiting, putting / APP as f64, self.reader(&*cache).get_all(entries)?.1])
+    }
+
+    fn defer(&self) -> anyhow::Result<Vec<f64>> {
+        let (cache, keys): (_, Vec<_>) = (self.open(0)?, (0..APP / 4).map(key).collect());
+        let put_all =
+            || keys.iter().zip(0..).for_each(|(key, entry)| cache.put_without_waiting(key, self.workload.value(entry)));
+        let time = timed(put_all).1;
+        cache.wait_for_idle();
+        self.reader(&*cache).get_all(0..APP / 4)?;
+        Ok(vec![time / keys.len() as f64])
+    }
+
+    fn put_and_close(&self, app: u64) -> anyhow::Result<Vec<f64>> {
+        let cache = self.open(app)?;
+        let put = |entry| {
+            let key = key(entry);
+            timed(|| cache.put(&key, self.workload.value(entry))).1
+        };
+        Ok(vec![(app * APP..(app + 1) * APP).map(put).fold(0.0, f64::max), timed(|| drop(cache)).1])
     }
 
     fn play(&self, seed: u64) -> anyhow::Result<Vec<f64>> {
@@ -200,7 +232,7 @@ impl Probe {
         const ENTRIES: u64 = 300;
         let mut random = fastrand::Rng::with_seed(seed);
         let weights: f64 = (1..=GAMES).map(|rank| 1.0 / rank as f64).sum();
-        let (mut played, mut recompiles, mut chances, mut peak) = (HashSet::new(), 0, 0, 0);
+        let (mut played, mut recompiles, mut chances, mut peak, mut put) = (HashSet::new(), 0, 0, 0, 0);
         for launch in 0..400 {
             let mut left = random.f64() * weights;
             let by_zipf = (0..GAMES).find(|game| {
@@ -212,6 +244,7 @@ impl Probe {
             for entry in game * ENTRIES..(game + 1) * ENTRIES {
                 chances += u64::from(is_replay);
                 if !self.reader(&*cache).get(entry)?.0 {
+                    put += self.workload.value(entry).len();
                     recompiles += u64::from(is_replay);
                     cache.put(&key(entry), self.workload.value(entry));
                 }
@@ -221,7 +254,7 @@ impl Probe {
             }
             cache.wait_for_idle();
         }
-        Ok(vec![recompiles as f64, chances as f64, peak as f64, written_bytes()?])
+        Ok(vec![recompiles as f64, chances as f64, peak as f64, dirtied_bytes()?, put as f64])
     }
 
     fn read(&self, threads: u64) -> anyhow::Result<Vec<f64>> {
