@@ -2,6 +2,7 @@
 
 use crate::handle::{Handle, Session};
 use crate::host::PerProcess;
+use crate::maintenance::Urgency;
 use crate::pack::Pack;
 use crate::vfs::{Native, Vfs};
 use crate::{
@@ -83,7 +84,7 @@ impl Store {
     /// Writes deferred puts, records use, and takes one bounded step of upkeep. Returns whether
     /// more is pending. Only a host that set [`Options::no_thread`] has reason to call this.
     pub fn upkeep(&self) -> bool {
-        self.handle().upkeep()
+        self.handle().upkeep(Urgency::IF_FREE)
     }
 
     /// Does what dropping the last clone does, for a host that is about to exit without dropping

@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 /// A mebibyte.
 pub const MIB: u64 = 1 << 20;
 
+/// How many keys the processes that are held to a model share.
+pub const MODEL_KEYS: u64 = 300;
+
 /// Passes `available` on. A test that lacks something says so, and fails under `CI=true`.
 pub fn have(available: bool, what: &str) -> bool {
     if !available {
@@ -78,10 +81,14 @@ pub fn value(entry: u64, version: u64) -> Vec<u8> {
 
 /// The version of an entry that was put with [`value`], if it hits. Panics on any other bytes.
 pub fn version_of(bucket: &Bucket, entry: u64) -> Option<u64> {
-    let hit = bucket.get(&key(entry)).ok()?;
+    Some(checked_version(entry, &bucket.get(&key(entry)).ok()?))
+}
+
+/// The version of a hit on `entry`, which must be what [`value`] gave.
+pub fn checked_version(entry: u64, hit: &[u8]) -> u64 {
     let version = u64::from_le_bytes(*hit.first_chunk().expect("a value begins with its version"));
     assert!(*hit == value(entry, version), "entry {entry} has bytes that were never put");
-    Some(version)
+    version
 }
 
 /// Puts version 0 of each entry.

@@ -23,11 +23,13 @@ pub(crate) const LOG: &str = "log";
 /// The log, while maintenance applies it.
 pub(crate) const TAKEN_LOG: &str = "log-taken";
 pub(crate) const SHARES: &str = "shares";
+/// Lists the segments outside the main tier that a put should be slow to give up.
+pub(crate) const FAVOURITES: &str = "favourites";
 pub(crate) const MAINTENANCE_LOCK: &str = "maintenance";
 /// A file that maintenance is about to rename into place.
 pub(crate) const INCOMING: &str = "incoming";
-pub(crate) const SMALL_FILES: [&str; 9] =
-    [CACHE_TAG, CAP, STATE, LABELS, LOG, TAKEN_LOG, SHARES, MAINTENANCE_LOCK, INCOMING];
+pub(crate) const SMALL_FILES: [&str; 10] =
+    [CACHE_TAG, CAP, STATE, LABELS, LOG, TAKEN_LOG, SHARES, FAVOURITES, MAINTENANCE_LOCK, INCOMING];
 
 pub(crate) fn dictionary_name(number: u16) -> String {
     format!("dictionary-{number:04x}")

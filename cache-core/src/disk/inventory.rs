@@ -5,6 +5,7 @@ use super::folder::{self, CAP, Folder, INDEX, LABELS, LOG, SHARES, SMALL_FILES, 
 use super::format_1;
 use super::state::{State, read_cap};
 use crate::format::slot::{SegmentId, Tier};
+use crate::host;
 use crate::outcome::Failure;
 use rustc_hash::FxHashMap;
 use std::io;
@@ -43,6 +44,7 @@ pub(crate) struct Inventory {
 
 impl Inventory {
     pub fn take(folder: &Folder, has_format_1: bool) -> io::Result<Inventory> {
+        host::check_memory()?;
         let (state, capacity) = (State::read(folder)?, folder.vfs.capacity(&folder.top));
         let mut inventory = Inventory {
             cap: read_cap(folder, &folder.path(CAP))?,

@@ -1,7 +1,7 @@
-//! The cap, the clock and the counters.
+//! The cap, the clock, the counters, and what maintenance advises puts to keep.
 
-use super::folder::{CAP, Folder, STATE};
-use crate::format::slot::Usage;
+use super::folder::{CAP, FAVOURITES, Folder, STATE};
+use crate::format::slot::{SegmentId, Usage};
 use crate::format::{frame, split_words, words, words_to_bytes};
 use crate::size::check_cap;
 use crate::vfs::{Lock, Open};
@@ -114,4 +114,18 @@ pub(super) fn read_cap(folder: &Folder, path: &Path) -> io::Result<Option<u64>> 
 pub(crate) fn write_cap(folder: &Folder, cap: u64) -> io::Result<()> {
     folder.open(CAP, Open::Create)?.write(0, &[&frame::twice(&cap.to_le_bytes())])?;
     State::update(folder, |state| Ok(state.returns = 0))
+}
+
+pub(crate) fn read_favourites(folder: &Folder) -> io::Result<Vec<SegmentId>> {
+    Ok(words(frame::intact(&folder.read(&folder.path(FAVOURITES))?).next().unwrap_or_default())
+        .map(SegmentId)
+        .collect())
+}
+
+pub(crate) fn write_favourites(folder: &Folder, segments: &[SegmentId]) -> io::Result<()> {
+    if read_favourites(folder)? == segments {
+        return Ok(());
+    }
+    let frame = frame::once(&words_to_bytes(segments.iter().map(|segment| segment.0)));
+    folder.open(FAVOURITES, Open::Create)?.write(0, &[&frame])
 }

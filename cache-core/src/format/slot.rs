@@ -19,7 +19,7 @@ pub(crate) enum Tier {
 
 /// Forty bits: 37 that are random, one for a segment that format 1 wrote, and two of tier.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct SegmentId(u64);
+pub(crate) struct SegmentId(pub u64);
 
 impl SegmentId {
     const ADOPTED: u64 = 1 << 39;

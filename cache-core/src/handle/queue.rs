@@ -92,11 +92,13 @@ impl Queue {
 
     /// A put that does not fit still ends the key's earlier value.
     pub fn push(&self, key: TaggedKey<'_>, value: &[u8], driver: &Arc<str>) -> Result<(), Dropped> {
-        let (bytes, copy) =
-            (cost(key.key, value), |bytes| host::concat(&[bytes]).map_err(|error| Dropped::Io(error.kind())));
-        let put = (bytes <= MAX_BYTES).then_some(()).ok_or(Dropped::TooLarge).and_then(|()| {
-            Ok(Arc::new(Deferred { tag: key.tag, key: copy(key.key)?, value: copy(value)?, driver: driver.clone() }))
-        });
+        let copy = || {
+            let (tag, key, value) = (key.tag, host::concat(&[key.key])?, host::concat(&[value])?);
+            host::check_memory().map(|()| Arc::new(Deferred { tag, key, value, driver: driver.clone() }))
+        };
+        let bytes = cost(key.key, value);
+        let put =
+            if bytes > MAX_BYTES { Err(Dropped::TooLarge) } else { copy().map_err(|error| Dropped::Io(error.kind())) };
         self.change(|waiting| {
             waiting.remove(waiting.position(key));
             match put.and_then(|put| if waiting.bytes + bytes <= MAX_BYTES { Ok(put) } else { Err(Dropped::Busy) }) {

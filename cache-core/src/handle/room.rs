@@ -121,7 +121,8 @@ impl Room {
 
     /// Deletes whole segments. Nothing is copied or synced, and their slots stay behind as ghosts.
     fn give_up(&mut self, disk: &Disk, mut lacking: u64) -> Result<(), Failure> {
-        self.inventory.segments.sort_unstable_by_key(|file| policy::give_up_order(file.id, file.modified));
+        let favourites = state::read_favourites(&disk.folder)?;
+        self.inventory.segments.sort_unstable_by_key(|file| policy::give_up_order(file.id, file.modified, &favourites));
         for file in &self.inventory.segments {
             if lacking == 0 {
                 break;

@@ -18,12 +18,9 @@ use crate::{Counters, Dropped, Hit, Miss, Off, Settings, host};
 use std::fmt::Display;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, OnceLock};
 
 const MAX_OPEN_SEGMENTS: usize = 12;
-/// How long a person or a bulk load waits for another's turn at maintenance.
-const OPERATOR_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Its locks are taken in the order of its fields.
 pub(crate) struct Session {
@@ -31,13 +28,13 @@ pub(crate) struct Session {
     /// Why nothing is cached, if that was clear on opening.
     pub off: Option<Off>,
     pub disk: Disk,
-    /// What maintenance on the caller's thread has planned.
-    promotions: Mutex<Vec<Slot>>,
     writer: Mutex<Writer>,
     /// The counts that the store already has.
     reported: Mutex<Counters>,
     pub(super) queue: Queue,
     unreported: Mutex<Unreported>,
+    /// What earlier steps of maintenance have planned. A step takes it, and puts back the rest.
+    promotions: Mutex<Vec<Slot>>,
     packs: OnceLock<PackSet>,
     pub tally: Tally,
     pub(super) wants_maintenance: AtomicBool,
@@ -149,13 +146,13 @@ impl Session {
                 Err(Failure::NeedsRoom(bytes)) => {
                     writer.release();
                     drop(writer);
-                    self.catch_up(bytes, Urgency::Awaited(OPERATOR_PATIENCE));
+                    self.catch_up(bytes, Urgency::Awaited);
                     patience = Patience::Host;
                 }
                 put => {
                     drop(writer);
                     if is_bulk && self.wants_maintenance.swap(false, Relaxed) {
-                        self.catch_up(0, Urgency::Background(&|| false));
+                        self.catch_up(0, Urgency::IF_FREE);
                     }
                     return put;
                 }
@@ -288,7 +285,7 @@ impl Session {
             return Ok(None);
         }
         self.prepare_folder()?;
-        self.maintenance(Urgency::Awaited(OPERATOR_PATIENCE)).map(Some)
+        self.maintenance(Urgency::Awaited).map(Some)
     }
 
     /// Makes the folder, and gives it the cap that this handle imposes.
@@ -304,9 +301,13 @@ impl Session {
     }
 
     /// One step of maintenance. Returns whether it found work.
-    pub(super) fn step(&self, needed: u64, urgency: Urgency<'_>, promotions: &mut Vec<Slot>) -> bool {
+    pub(super) fn step(&self, needed: u64, urgency: Urgency<'_>) -> bool {
         let stepped = self.maintenance(urgency).and_then(|work| {
-            maintenance::step(&work, needed, promotions).inspect(|_| add(&self.tally.evictions, work.evicted.get()))
+            let mut promotions = std::mem::take(&mut *host::lock(&self.promotions));
+            let has_worked = maintenance::step(&work, needed, &mut promotions)?;
+            add(&self.tally.evictions, work.evicted.get());
+            host::lock(&self.promotions).append(&mut promotions);
+            Ok(has_worked)
         });
         stepped.unwrap_or_else(|failure| {
             if !matches!(failure, Failure::Busy) {
@@ -318,9 +319,8 @@ impl Session {
 
     /// Steps on the caller's thread until nothing is left, and there is room for `needed` bytes.
     fn catch_up(&self, needed: u64, urgency: Urgency<'_>) {
-        let mut promotions = host::lock(&self.promotions);
         self.report();
-        while self.step(needed, urgency, &mut promotions) {}
+        while self.step(needed, urgency) {}
         self.after_maintenance();
     }
 
@@ -331,16 +331,18 @@ impl Session {
     }
 
     /// What the threads would do, with one step of maintenance. Returns whether more may be pending.
-    pub fn upkeep(&self) -> bool {
-        let mut promotions: MutexGuard<'_, _> = host::lock(&self.promotions);
+    pub fn upkeep(&self, urgency: Urgency<'_>) -> bool {
         self.flush();
         self.report();
         if !self.has_store().unwrap_or(false) || self.prepare_folder().is_err() {
             return false;
         }
         let has_log = host::lock(&self.writer).room.inventory.log_bytes > 0;
-        let is_due = self.wants_maintenance.load(Relaxed) || has_log || !promotions.is_empty();
-        let has_more = is_due && self.step(0, Urgency::Background(&|| false), &mut promotions);
+        let is_due = matches!(urgency, Urgency::Awaited)
+            || self.wants_maintenance.load(Relaxed)
+            || has_log
+            || !host::lock(&self.promotions).is_empty();
+        let has_more = is_due && self.step(0, urgency);
         self.after_maintenance();
         self.wants_maintenance.store(has_more, Relaxed);
         has_more

@@ -142,8 +142,8 @@ impl Handle {
 
     fn maintain(&self) {
         host::become_idle();
-        let (mut promotions, mut has_found_work) = (Vec::new(), false);
-        while !self.must_stop() && self.step(0, Urgency::Background(&|| self.must_stop()), &mut promotions) {
+        let mut has_found_work = false;
+        while !self.must_stop() && self.step(0, Urgency::Background(&|| self.must_stop())) {
             has_found_work = true;
         }
         self.wants_maintenance.store(false, SeqCst);
@@ -151,13 +151,13 @@ impl Handle {
         self.has_maintained.store(!has_found_work, SeqCst);
     }
 
-    /// Finishes deferred puts and pending maintenance, on the caller's thread.
+    /// Finishes deferred puts and pending maintenance, on the caller's thread. On a busy machine the
+    /// maintainer may get no time, so it is not joined, and its turn is taken from it if need be.
     pub fn wait_for_idle(&self) {
         loop {
-            let maintainer = host::lock(&self.maintainer).take();
-            maintainer.iter().for_each(Thread::join);
-            while self.upkeep() {}
-            if !self.is_maintaining() {
+            let was_maintaining = self.is_maintaining();
+            let has_more = self.upkeep(if was_maintaining { Urgency::Awaited } else { Urgency::IF_FREE });
+            if !has_more && (was_maintaining || !self.is_maintaining()) {
                 return;
             }
         }

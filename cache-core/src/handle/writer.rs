@@ -217,8 +217,10 @@ impl Writer {
             let is_roomy = u64::from(chain.shards()) * SHARD_BYTES as u64 >= budget.roomy_index || !chain.may_grow();
             if !(is_roomy && self.clear_ghosts(disk, slot.tag, patience)?) {
                 let shards = chain.next_shards().max((budget.first_index / SHARD_BYTES as u64) as u32);
-                // Maintenance would make room by evicting, after which the index would not need to grow.
-                self.room.reserve(disk, u64::from(shards) * SHARD_BYTES as u64, Patience::Host)?;
+                // A bulk load goes on to drain the older table, which makes most of the room.
+                if patience == Patience::Host {
+                    self.room.reserve(disk, u64::from(shards) * SHARD_BYTES as u64, patience)?;
+                }
                 disk.index.grow(&chain, shards)?;
                 self.room.wants_maintenance |= chain.table_count() > 0;
             }

@@ -61,3 +61,8 @@ pub(crate) fn concat(parts: &[&[u8]]) -> io::Result<Vec<u8>> {
     parts.iter().for_each(|part| bytes.extend_from_slice(part));
     Ok(bytes)
 }
+
+/// Fails unless there is room for the names and lists that come next, which cannot fail gently.
+pub(crate) fn check_memory() -> io::Result<()> {
+    with_capacity::<u8>(64 << 10).map(|room| drop(std::hint::black_box(room)))
+}

@@ -6,7 +6,7 @@ use crate::disk::folder::{LOG, SHARES, TAKEN_LOG};
 use crate::disk::labels::Names;
 use crate::disk::state::State;
 use crate::disk::uses::Batch;
-use crate::format::record::{Encoding, TRAILER_BYTES};
+use crate::format::record::{ALIGN, Encoding, TRAILER_BYTES};
 use crate::format::slot::Slot;
 use crate::host;
 use crate::outcome::Failure;
@@ -103,7 +103,10 @@ fn reward(work: &Maintenance<'_>, reuses: &[Reuse], promotions: &mut Vec<Slot>) 
         let plain_bytes = || {
             let suffix =
                 work.disk.segments.suffix(slot).ok().filter(|suffix| suffix.trailer.encoding != Encoding::Plain)?;
-            Some(u64::from(suffix.trailer.value_len) + (suffix.key().len() + TRAILER_BYTES) as u64)
+            Some(
+                (u64::from(suffix.trailer.value_len) + (suffix.key().len() + TRAILER_BYTES) as u64)
+                    .next_multiple_of(ALIGN),
+            )
         };
         if rewards.promote(slot, *previous_tick, plain_bytes) {
             host::push(&mut plan, *slot)?;

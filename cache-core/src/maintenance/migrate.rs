@@ -6,7 +6,7 @@
 use super::dictionaries;
 use super::work::Maintenance;
 use crate::Counters;
-use crate::disk::folder::{LABELS, LOG, SHARES, dictionary_of};
+use crate::disk::folder::{CAP, LABELS, LOG, SHARES, dictionary_of};
 use crate::disk::format_1::{self, Contents};
 use crate::disk::index::{LONG_WAIT, SHARD_BYTES, SHARD_SLOTS};
 use crate::disk::labels::Names;
@@ -14,13 +14,14 @@ use crate::disk::state::State;
 use crate::format::record;
 use crate::format::slot::{Place, SegmentId, Slot};
 use crate::outcome::Failure;
-use crate::vfs::if_found;
+use crate::vfs::{Open, if_found};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::time::Duration;
 
 /// Returns false if an old release is at its own upkeep there.
 pub(super) fn migrate(work: &Maintenance<'_>) -> Result<bool, Failure> {
     let (folder, index) = (&work.disk.folder, &work.disk.index);
-    let Some(_no_upkeep) = format_1::lock(folder, "upkeep", LONG_WAIT)? else { return Ok(false) };
+    let Some(_no_upkeep) = format_1::lock(folder, "upkeep", Duration::from_secs(1))? else { return Ok(false) };
     let (files, mut names) = (folder.list(&folder.format_1)?, Names::default());
     let mut old = Contents::read(folder, &mut names)?;
     let segments: FxHashSet<_> = files.iter().filter_map(|(name, _)| SegmentId::from_name(name, true)).collect();
@@ -53,9 +54,11 @@ pub(super) fn migrate(work: &Maintenance<'_>) -> Result<bool, Failure> {
         )?;
     }
     index.chains.sync()?;
-    for name in [LABELS, SHARES, crate::disk::folder::CAP] {
-        if_found(folder.open(name, crate::vfs::Open::Write).and_then(|file| file.sync()))?;
+    for name in [LABELS, SHARES, LOG, CAP] {
+        if_found(folder.open(name, Open::Write).and_then(|file| file.sync()))?;
     }
+
+    [&folder.top, &folder.own].into_iter().try_for_each(|folder_path| folder.vfs.sync_folder(folder_path))?;
 
     for segment in segments {
         if_found(folder.vfs.rename(&folder.segment_path(segment), &folder.segment_path(segment.migrated())))?;

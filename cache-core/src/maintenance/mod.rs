@@ -18,6 +18,7 @@ pub(crate) use work::{Maintenance, Urgency};
 use crate::disk::claim::Claim;
 use crate::disk::index::SHARD_SLOTS;
 use crate::disk::inventory::Inventory;
+use crate::disk::state;
 use crate::format::codec::Effort;
 use crate::format::slot::Slot;
 use crate::outcome::Failure;
@@ -72,6 +73,7 @@ pub(crate) fn step(work: &Maintenance<'_>, needed: u64, promotions: &mut Vec<Slo
         survey.stats.segments.iter_mut().for_each(|segment| segment.is_busy |= segment.id == job.segment);
     }
     promotions.clear();
+    state::write_favourites(&work.disk.folder, &policy::favourites(&survey.stats))?;
     reclaim::drop_unused(work, &survey, false)?;
     Ok(false)
 }

@@ -18,13 +18,20 @@ use std::time::Duration;
 /// A job reads one segment after another.
 const MAX_OPEN_SEGMENTS: usize = 2;
 
+/// How long a person or a bulk load waits for another's turn.
+const PATIENCE: Duration = Duration::from_secs(10);
+
 /// Who wants the work done.
 #[derive(Clone, Copy)]
 pub(crate) enum Urgency<'a> {
     /// Nobody is waiting. The work is left to whoever is at it, and ends when the function says so.
     Background(&'a dyn Fn() -> bool),
-    /// A person or a bulk load is, for so long.
-    Awaited(Duration),
+    /// A person or a bulk load is.
+    Awaited,
+}
+
+impl Urgency<'_> {
+    pub const IF_FREE: Urgency<'static> = Urgency::Background(&|| false);
 }
 
 pub(crate) struct Maintenance<'a> {
@@ -38,7 +45,7 @@ pub(crate) struct Maintenance<'a> {
 
 impl<'a> Maintenance<'a> {
     pub fn begin(folder: &Arc<Folder>, default_cap: u64, urgency: Urgency<'a>) -> Result<Maintenance<'a>, Failure> {
-        let patience = if let Urgency::Awaited(patience) = urgency { Some(patience) } else { None };
+        let patience = matches!(urgency, Urgency::Awaited).then_some(PATIENCE);
         let turn = Turn::take(folder, patience)?;
         Ok(Maintenance {
             disk: Disk::new(folder, MAX_OPEN_SEGMENTS),

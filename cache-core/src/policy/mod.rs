@@ -107,10 +107,20 @@ fn last_resort(stats: &Stats) -> Option<(&SegmentStats, Keep)> {
     Some((stalest(stats, Tier::Main, |_| true)?, Keep::Nothing))
 }
 
-/// A put that finds no room gives up whole segments, knowing only their tiers and when they were
-/// written. The one for which this is least goes first.
-pub(crate) fn give_up_order(segment: SegmentId, modified: u64) -> (u8, u64) {
+/// The segments outside the main tier that a put should be as slow to give up, sorted.
+pub(crate) fn favourites(stats: &Stats) -> Vec<SegmentId> {
+    let is_favourite =
+        |segment: &&SegmentStats| segment.id.tier() != Tier::Main && segment.protected_bytes > segment.len / 4;
+    let mut favourites: Vec<_> = stats.segments.iter().filter(is_favourite).map(|segment| segment.id).collect();
+    favourites.sort_unstable();
+    favourites
+}
+
+/// A put that finds no room gives up whole segments, knowing only their tiers, when they were written,
+/// and the latest [`favourites`]. The one for which this is least goes first.
+pub(crate) fn give_up_order(segment: SegmentId, modified: u64, favourites: &[SegmentId]) -> (u8, u64) {
     let rank = match segment.tier() {
+        _ if favourites.binary_search(&segment).is_ok() => 2,
         Tier::Probation => 0,
         Tier::Hot | Tier::Large => 1,
         Tier::Main => 2,

@@ -31,6 +31,7 @@ enum Change {
     NoShrinkingHotTier,
     NoDeadSpaceFirst,
     NoLongUnusedFirst,
+    NoFavouritesForPuts,
     KeepFresherThanNextVictim,
     SmallerReservesWhenTooSmall,
 }
@@ -54,6 +55,7 @@ struct Replay {
     date: u32,
     seen: FxHashSet<u64>,
     recompiles: u64,
+    favourites: Vec<SegmentId>,
 }
 
 impl Replay {
@@ -75,6 +77,7 @@ impl Replay {
             date: 1_800_000_000,
             seen,
             recompiles: 0,
+            favourites: Vec::new(),
         }
     }
 
@@ -151,7 +154,10 @@ impl Replay {
                 continue;
             }
             while self.used() + u64::from(PLAIN_BYTES) > self.budget.ceiling {
-                let first = self.segments.iter().min_by_key(|(id, segment)| give_up_order(**id, segment.modified));
+                let first = self
+                    .segments
+                    .iter()
+                    .min_by_key(|(id, segment)| give_up_order(**id, segment.modified, &self.favourites));
                 self.segments.remove(&first.map(|(id, _)| *id).unwrap());
             }
             self.append(entry, Tier::Hot, usage);
@@ -185,7 +191,11 @@ impl Replay {
             if self.change == Change::NoDeadSpaceFirst {
                 stats.segments.iter_mut().for_each(|segment| segment.dead_bytes = 0);
             }
-            let Some(Job { segment, keep }) = next_job(&stats, 0) else { return };
+            let Some(Job { segment, keep }) = next_job(&stats, 0) else {
+                self.favourites =
+                    if self.change == Change::NoFavouritesForPuts { Vec::new() } else { favourites(&stats) };
+                return;
+            };
             let others = stats.in_tier(segment.tier()).filter(|other| other.id != segment).map(SegmentStats::tick);
             let next_tick =
                 others.min().filter(|_| self.change == Change::KeepFresherThanNextVictim).unwrap_or(u64::MAX);
@@ -213,7 +223,7 @@ fn by_zipf(random: &mut Rng, games: u64) -> u64 {
 
 type Workload = fn(&mut Replay, &mut Rng);
 
-const WORKLOADS: [(&str, Workload); 6] = [
+const WORKLOADS: [(&str, Workload); 7] = [
     // As the benchmark: favourites, and every fifth launch a game that is played once.
     ("Favourites", |replay, random| {
         for launch in 0..600 {
@@ -231,6 +241,13 @@ const WORKLOADS: [(&str, Workload); 6] = [
         for launch in 0..600 {
             let newcomer = 1000 + launch / 10 - launch % 10 / 9;
             replay.launch(game(if launch % 5 == 4 { newcomer } else { by_zipf(random, 100) }), false);
+        }
+    }),
+    // Favourites, and now and then a game of five times the size that is played once.
+    ("Bursts", |replay, random| {
+        for launch in 0..600 {
+            let large = game(1000 + launch).start..game(1005 + launch).start;
+            replay.launch(if launch % 20 == 19 { large } else { game(by_zipf(random, 100)) }, false);
         }
     }),
     // A fifth more games than fit, in turn.
@@ -272,6 +289,7 @@ fn each_rule_saves_a_twentieth_of_the_recompiles_and_none_that_was_left_out_does
     let policy = recompiles(None);
     println!("| Change | {} | Mean |\n| None | {policy:?} |", WORKLOADS.map(|(name, _)| name).join(" | "));
     let taken_out = [
+        NoFavouritesForPuts,
         NoMainTier,
         NoGhosts,
         NoAdmissionTest,

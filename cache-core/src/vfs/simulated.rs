@@ -1,1 +1,316 @@
-//! A simulated disk.
+//! A disk in memory, for what cannot be arranged with a real one: a power cut, a process that is
+//! stopped or killed between any two calls, a failing device, and a month going by.
+
+use super::{Capacity, File, Lock, Map, Open, Status, Vfs};
+use crate::Off;
+use crate::host::lock;
+use fastrand::Rng;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Call {
+    Look,
+    Read,
+    Write,
+    Lock,
+    Sync,
+    Rename,
+    Remove,
+}
+
+/// Files are numbered in order of creation.
+#[derive(Clone, Debug)]
+pub(crate) enum Event {
+    Write {
+        file: usize,
+        offset: usize,
+        bytes: Vec<u8>,
+    },
+    Shorten {
+        file: usize,
+        len: usize,
+    },
+    Sync {
+        file: usize,
+    },
+    /// A creation has no `from`, and a removal no `to`.
+    Name {
+        file: usize,
+        from: Option<PathBuf>,
+        to: Option<PathBuf>,
+    },
+    SyncFolder(PathBuf),
+    /// The kernel has written everything back.
+    SyncAll,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Contents {
+    /// Each with the time of its last change.
+    files: Vec<(Vec<u8>, u64)>,
+    names: BTreeMap<PathBuf, usize>,
+    folders: BTreeSet<PathBuf>,
+    /// The file, the open of it, the lock's number, and whether it is exclusive.
+    locks: Vec<(usize, u64, u32, bool)>,
+    opens: u64,
+    pub events: Vec<Event>,
+    pub date: u32,
+}
+
+impl Contents {
+    fn apply(&mut self, event: Event) {
+        let now = u64::from(self.date) * 1_000_000_000 + self.events.len() as u64;
+        match &event {
+            Event::Write { file, offset, bytes } => {
+                let (content, modified) = &mut self.files[*file];
+                content.resize(content.len().max(offset + bytes.len()), 0);
+                content[*offset..][..bytes.len()].copy_from_slice(bytes);
+                *modified = now;
+            }
+            Event::Shorten { file, len } => self.files[*file].0.resize(*len, 0),
+            Event::Name { file, from, to } => {
+                self.names.retain(|name, named| Some(name) != from.as_ref() || named != file);
+                self.names.extend(to.clone().map(|to| (to, *file)));
+                self.folders.extend(to.iter().flat_map(|to| to.ancestors().skip(1)).map(Path::to_owned));
+            }
+            _ => {}
+        }
+        self.events.push(event);
+    }
+
+    fn status(&self, file: usize) -> Status {
+        let (len, modified) = (self.files[file].0.len() as u64, self.files[file].1);
+        let is_linked = self.names.values().any(|named| *named == file);
+        Status { len, disk_bytes: len, identity: file as u64 + 1, modified, is_linked, is_file: true }
+    }
+
+    fn file_at(&self, path: &Path) -> io::Result<usize> {
+        self.names.get(path).copied().ok_or(ErrorKind::NotFound.into())
+    }
+}
+
+type Hook = dyn Fn(Call) -> io::Result<()> + Send + Sync;
+
+/// One process's view of a disk.
+#[derive(Clone)]
+pub(crate) struct Simulated {
+    contents: Arc<Mutex<Contents>>,
+    /// Runs before each call, and may fail it.
+    hook: Arc<Hook>,
+}
+
+impl Simulated {
+    pub fn new() -> Simulated {
+        Simulated::holding(Contents { date: 1_800_000_000, ..Contents::default() })
+    }
+
+    fn holding(contents: Contents) -> Simulated {
+        Simulated { contents: Arc::new(Mutex::new(contents)), hook: Arc::new(|_| Ok(())) }
+    }
+
+    /// The same disk, for another process.
+    pub fn with_hook(&self, hook: impl Fn(Call) -> io::Result<()> + Send + Sync + 'static) -> Simulated {
+        Simulated { contents: self.contents.clone(), hook: Arc::new(hook) }
+    }
+
+    /// Another disk with the same files.
+    pub fn copy(&self) -> Simulated {
+        Simulated::holding(Contents { locks: Vec::new(), ..self.contents().clone() })
+    }
+
+    pub fn contents(&self) -> MutexGuard<'_, Contents> {
+        lock(&self.contents)
+    }
+
+    pub fn write_back(&self) {
+        self.contents().apply(Event::SyncAll);
+    }
+
+    fn before(&self, call: Call) -> io::Result<MutexGuard<'_, Contents>> {
+        (self.hook)(call).map(|()| self.contents())
+    }
+
+    /// What the disk might hold had the power gone after `count` events. Each write that was not synced
+    /// lands, vanishes or, if `garbles`, turns to garbage. Each such change of a name happens or does not.
+    pub fn after_power_cut(&self, count: usize, garbles: bool, random: &mut Rng) -> Simulated {
+        let contents = self.contents();
+        let (events, mut all_synced) = (&contents.events[..count], 0);
+        let (mut files_synced, mut folders_synced) = (HashMap::new(), HashMap::new());
+        for (time, event) in events.iter().enumerate() {
+            match event {
+                Event::Sync { file } => _ = files_synced.insert(*file, time),
+                Event::SyncFolder(folder) => _ = folders_synced.insert(&**folder, time),
+                Event::SyncAll => all_synced = time,
+                _ => {}
+            }
+        }
+        let files = vec![Default::default(); contents.files.len()];
+        let mut after = Contents { files, date: contents.date, ..Contents::default() };
+        for (time, event) in events.iter().enumerate() {
+            let synced = match event {
+                Event::Write { file, .. } | Event::Shorten { file, .. } => files_synced.get(file),
+                Event::Name { from, to, .. } => {
+                    to.as_ref().or(from.as_ref()).and_then(|name| folders_synced.get(name.parent()?))
+                }
+                _ => None,
+            };
+            let is_safe = time < synced.map_or(all_synced, |synced| all_synced.max(*synced));
+            match (if is_safe { 0 } else { random.u8(..2 + u8::from(garbles)) }, event.clone()) {
+                (1, _) => {}
+                (2, Event::Write { file, offset, mut bytes }) => {
+                    random.fill(&mut bytes);
+                    after.apply(Event::Write { file, offset, bytes });
+                }
+                (_, event) => after.apply(event),
+            }
+        }
+        Simulated::holding(after)
+    }
+}
+
+impl Vfs for Simulated {
+    fn open(&self, path: &Path, how: Open) -> io::Result<Box<dyn File>> {
+        let mut contents = self.before(Call::Look)?;
+        let has_folder = path.parent().is_some_and(|folder| contents.folders.contains(folder));
+        let file = match contents.file_at(path) {
+            Ok(_) if how == Open::CreateNew => return Err(ErrorKind::AlreadyExists.into()),
+            Err(_) if has_folder && matches!(how, Open::Create | Open::CreateNew) => {
+                let file = contents.files.len();
+                contents.files.push(Default::default());
+                contents.apply(Event::Name { file, from: None, to: Some(path.to_owned()) });
+                file
+            }
+            found => found?,
+        };
+        contents.opens += 1;
+        Ok(Box::new(Opened { disk: self.clone(), file, number: contents.opens }))
+    }
+
+    fn status(&self, path: &Path) -> io::Result<Status> {
+        let contents = self.before(Call::Look)?;
+        Ok(contents.status(contents.file_at(path)?))
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Status)>> {
+        let contents = self.before(Call::Look)?;
+        let inside = contents.names.iter().filter(|(name, _)| name.parent() == Some(folder));
+        Ok(inside.map(|(name, file)| (name.file_name().unwrap().to_owned(), contents.status(*file))).collect())
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        let mut contents = self.before(Call::Remove)?;
+        if !contents.names.keys().any(|name| name.starts_with(path)) && contents.folders.remove(path) {
+            return Ok(());
+        }
+        let file = contents.file_at(path)?;
+        contents.apply(Event::Name { file, from: Some(path.to_owned()), to: None });
+        Ok(())
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let mut contents = self.before(Call::Rename)?;
+        let file = contents.file_at(from)?;
+        contents.apply(Event::Name { file, from: Some(from.to_owned()), to: Some(to.to_owned()) });
+        Ok(())
+    }
+
+    fn sync_folder(&self, folder: &Path) -> io::Result<()> {
+        self.before(Call::Sync).map(|mut contents| contents.apply(Event::SyncFolder(folder.to_owned())))
+    }
+
+    fn make_folder(&self, folder: &Path) -> io::Result<()> {
+        self.before(Call::Write).map(|mut contents| contents.folders.extend(folder.ancestors().map(Path::to_owned)))
+    }
+
+    fn check_folder(&self, folder: &Path, _: bool) -> Result<bool, Off> {
+        let contents = self.before(Call::Look).map_err(|error| Off::Unusable(folder.to_owned(), error.kind()))?;
+        Ok(contents.folders.contains(folder))
+    }
+
+    fn capacity(&self, _: &Path) -> Option<Capacity> {
+        None
+    }
+
+    fn date(&self) -> u32 {
+        self.contents().date
+    }
+}
+
+struct Opened {
+    disk: Simulated,
+    file: usize,
+    number: u64,
+}
+
+impl File for Opened {
+    fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let bytes = self.read_vec(offset, buffer.len())?;
+        buffer[..bytes.len()].copy_from_slice(&bytes);
+        Ok(bytes.len())
+    }
+
+    fn read_vec(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
+        let contents = self.disk.before(Call::Read)?;
+        let rest = contents.files[self.file].0.get(offset as usize..).unwrap_or_default();
+        Ok(rest[..len.min(rest.len())].to_vec())
+    }
+
+    fn write(&self, offset: u64, parts: &[&[u8]]) -> io::Result<()> {
+        let (mut contents, bytes) = (self.disk.before(Call::Write)?, parts.concat());
+        if !bytes.is_empty() {
+            contents.apply(Event::Write { file: self.file, offset: offset as usize, bytes });
+        }
+        Ok(())
+    }
+
+    fn shorten(&self, len: u64) -> io::Result<()> {
+        self.disk
+            .before(Call::Write)
+            .map(|mut contents| contents.apply(Event::Shorten { file: self.file, len: len as usize }))
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        self.disk.before(Call::Sync).map(|mut contents| contents.apply(Event::Sync { file: self.file }))
+    }
+
+    fn status(&self) -> io::Result<Status> {
+        Ok(self.disk.before(Call::Look)?.status(self.file))
+    }
+
+    fn try_lock(&self, lock: Lock) -> io::Result<bool> {
+        let mut contents = self.disk.before(Call::Lock)?;
+        let (wanted, is_exclusive) = match lock {
+            Lock::Exclusive(number) => (number, true),
+            Lock::Shared(number) => (number, false),
+            Lock::Format1 => (u32::MAX, true),
+        };
+        let is_free = !contents.locks.iter().any(|&(file, open, number, exclusive)| {
+            (file, number) == (self.file, wanted) && open != self.number && (exclusive || is_exclusive)
+        });
+        contents.locks.extend(is_free.then_some((self.file, self.number, wanted, is_exclusive)));
+        Ok(is_free)
+    }
+
+    fn unlock(&self, unlocked: u32) {
+        let _ = (self.disk.hook)(Call::Lock);
+        self.disk.contents().locks.retain(|&(_, open, number, _)| (open, number) != (self.number, unlocked));
+    }
+
+    fn map(&self, _: u64) -> Option<Map> {
+        None
+    }
+
+    fn is_open_to_all(&self) -> io::Result<bool> {
+        Ok(false)
+    }
+}
+
+impl Drop for Opened {
+    fn drop(&mut self) {
+        self.disk.contents().locks.retain(|&(_, open, ..)| open != self.number);
+    }
+}

@@ -1,7 +1,8 @@
 //! Damage costs what it touches, and the next put heals it.
 
 use crate::support::*;
-use shadercache_core::Miss;
+use shadercache_core::programs::{ByteCache, Poll};
+use shadercache_core::{Miss, Options};
 use shadercache_tests::*;
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
@@ -136,4 +137,30 @@ fn another_format_version_is_left_alone_and_named() {
     purge(&bucket, &Default::default());
     assert_eq!(bucket.store().summary().unwrap().other_formats, ["v7"]);
     assert_eq!(fs::read(dir.path().join("v7/ledger")).unwrap(), b"from the future");
+}
+
+/// A signal would end the tests.
+#[test]
+fn files_may_be_cut_in_the_middle_of_a_call_that_copies() {
+    let (original, dir, mut random) = (full_store(), tempdir().unwrap(), fastrand::Rng::with_seed(3));
+    let pack = dir.path().join("pack");
+    open(original.path(), "game", CAP).store().export(&Default::default(), &pack, &mut |_, _| {}).unwrap();
+    copy_store(original.path(), dir.path());
+    let cache = ByteCache::new(open_with(&Options { packs: Some(vec![pack]), ..options(dir.path(), "game", CAP) }));
+    let whole = contents(dir.path());
+    std::thread::scope(|scope| {
+        let cutter = scope.spawn(|| {
+            for (path, bytes) in std::iter::from_fn(|| random.choice(&whole)).take(1500) {
+                fs::write(path, bytes).unwrap();
+            }
+        });
+        for entry in (0..ENTRIES).cycle().take_while(|_| !cutter.is_finished()) {
+            let polled = if let Poll::Hit(hit) = cache.poll(&key(entry)) { Some(hit.into_vec()) } else { None };
+            let compiled = cache.get_or_compile(&key(entry), |_| true, || Err(())).ok().map(|bytes| bytes.to_vec());
+            for found in [cache.bucket().get_vec(&key(entry)).ok(), polled, compiled].into_iter().flatten() {
+                assert_eq!(checked_version(entry, &found), 0);
+            }
+        }
+    });
+    assert!(cache.bucket().store().counters().hits > 0);
 }

@@ -193,3 +193,49 @@ fn it_touches_only_its_own_files_and_follows_no_link() {
     assert_eq!(fs::read(&precious).unwrap(), b"years of work");
     assert_eq!(fs::read(dir.path().join("v2/hot-notes")).unwrap(), b"mine too");
 }
+
+#[test]
+fn root_makes_nothing_in_another_users_folder() {
+    let home = tempdir().unwrap();
+    if is_root(home.path()) {
+        chown(home.path(), Some(NOBODY), Some(NOBODY)).unwrap();
+        let bucket = open(&home.path().join(".cache/shadercache"), "game", CAP);
+        assert_eq!(bucket.store().off(), Some(&Off::AnotherUsers(home.path().to_owned())));
+        assert!(bucket.put(b"key", b"value").is_err() && bucket.store().set_limit(CAP).is_err());
+        assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
+    }
+}
+
+#[test]
+fn a_denied_system_call_has_a_way_round_or_gives_a_miss() {
+    use libc::*;
+    let spared = [
+        SYS_getrandom,
+        SYS_madvise,
+        SYS_fstatfs,
+        SYS_statfs,
+        SYS_clone3,
+        SYS_sched_setscheduler,
+        SYS_ftruncate,
+        SYS_prctl,
+    ];
+    let needed =
+        [SYS_fcntl, SYS_pread64, SYS_pwrite64, SYS_pwritev, SYS_getdents64, SYS_fdatasync, SYS_fsync, SYS_fstat];
+    for call in spared.iter().chain(&needed) {
+        let dir = tempdir().unwrap();
+        let found = numbers(&mut actor(dir.path(), MIB, &format!("sandboxed {call}")));
+        assert!(found == [10, 1] || needed.contains(call), "without call {call}: {found:?}");
+    }
+}
+
+#[test]
+fn upkeep_runs_at_idle_priority_and_leaves_sigsys_unblocked() {
+    output(&mut actor(tempdir().unwrap().path(), MIB, "watch-threads"));
+}
+
+#[test]
+fn a_host_that_is_short_of_memory_is_not_aborted() {
+    for (spare, value_len) in [(2 * MIB, 20_000), (6 * MIB, 100_000), (3 * MIB, 4 * MIB), (10 * MIB, 4 * MIB)] {
+        output(&mut actor(tempdir().unwrap().path(), 256 * MIB, &format!("short-of-memory {spare} {value_len}")));
+    }
+}

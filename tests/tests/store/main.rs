@@ -3,10 +3,13 @@
 mod damage;
 mod guest;
 mod model;
+mod mounts;
 mod operator;
+mod order;
 mod packs;
 mod processes;
 mod released;
+mod scale;
 mod size;
 mod support;
 mod values;

@@ -1,7 +1,7 @@
 //! Seeing and pruning.
 
 use crate::support::*;
-use shadercache_core::{Bucket, Group, Selector, Space};
+use shadercache_core::{Bucket, Group, Options, Selector, Space, Store};
 use shadercache_tests::*;
 use std::ops::ControlFlow;
 use std::time::Duration;
@@ -111,4 +111,19 @@ fn a_listed_entry_can_be_read_without_counting_as_a_hit() {
     listed.sort_by_key(|(key, ..)| key.len());
     assert_eq!(listed, [(key(5).to_vec(), value(5, 0), value(5, 0).len()), (vec![9; 500], b"long key".to_vec(), 8)]);
     assert_eq!(bucket.store().counters().hits, 0);
+}
+
+#[test]
+fn looking_changes_nothing_whatever_cap_the_environment_has() {
+    let dir = tempdir().unwrap();
+    fill(&open(dir.path(), "game", CAP), 0..300);
+    count_hits(&open(dir.path(), "other", CAP), 0..100);
+    let before = contents(dir.path());
+    let store = Store::open(&Options { max_bytes: Some(MIB / 4), ..options(dir.path(), "watcher", CAP) });
+    assert_eq!(counts(&store.summary().unwrap().apps), [("game", 300), ("other", 100)]);
+    store.for_each(&Selector::default(), &mut |entry| ControlFlow::Continue(_ = store.read(entry).unwrap())).unwrap();
+    assert_eq!(store.verify(&mut |_, _| {}).unwrap().entries, 300);
+    assert_eq!(store.purge(&Selector::default(), true, &mut |_, _| {}).unwrap().removed, 300);
+    drop(store);
+    assert!(contents(dir.path()) == before);
 }

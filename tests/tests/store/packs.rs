@@ -110,3 +110,12 @@ fn an_empty_selection_gives_an_empty_pack_and_a_folder_is_not_replaced() {
     assert!(bucket.store().export(&Selector::default(), dir.path(), &mut |_, _| {}).is_err());
     assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn an_export_that_is_killed_leaves_no_file() {
+    let dir = tempdir().unwrap();
+    fill(&open(dir.path(), "game", CAP), 0..100);
+    fs::create_dir(dir.path().join("out")).unwrap();
+    let status = actor(dir.path(), CAP, "export").current_dir(&dir).status().unwrap();
+    assert_eq!((status.code(), fs::read_dir(dir.path().join("out")).unwrap().count()), (None, 0));
+}

@@ -2,7 +2,7 @@
 //! written by `write_samples` when their format was released, and are never written again.
 
 use crate::support::*;
-use shadercache_core::{Bucket, Options, Pack, Selector, Space};
+use shadercache_core::{Bucket, Group, Options, Pack, Selector, Space};
 use shadercache_tests::*;
 use std::path::{Path, PathBuf};
 use tempfile::tempdir;
@@ -40,10 +40,49 @@ fn a_store_of_format_1_opens_whole() {
         (summary.max_bytes.value, summary.counters.puts, &*summary.drivers[0].label),
         (MIB, ENTRIES + 1, "test driver")
     );
+    assert_whole(&open_without_upkeep(dir.path(), "first", 64 * MIB));
+    assert!(dir.path().join("v1/ledger").exists(), "a launch does not wait for the migration");
+
+    bucket.store().wait_for_idle();
+    let migrated = bucket.store().summary().unwrap();
+    assert!(!dir.path().join("v1").exists());
+    let sizes = |groups: &[Group]| groups.iter().map(|group| (group.label.clone(), group.entries)).collect::<Vec<_>>();
+    assert_eq!(
+        [&migrated.apps, &migrated.drivers].map(|groups| sizes(groups)),
+        [&summary.apps, &summary.drivers].map(|groups| sizes(groups))
+    );
+    assert_eq!((migrated.max_bytes.value, migrated.counters.puts), (MIB, ENTRIES + 1));
     assert_whole(&bucket);
     fill(&bucket, 0..10);
     compact(&bucket);
     assert_whole(&bucket);
+}
+
+/// The samples' second copy stands for what an old release has put since the migration.
+#[test]
+fn an_old_release_in_the_same_folder_keeps_its_entries_and_is_never_misled() {
+    let dir = tempdir().unwrap();
+    copy_store(&samples(), dir.path());
+    let first = open(dir.path(), "today", MIB);
+    first.store().wait_for_idle();
+    first.put(b"key 0", b"replaced by the new release").unwrap();
+    copy_store(&samples(), dir.path());
+
+    let bucket = open(dir.path(), "today", MIB);
+    assert_whole(&bucket);
+    bucket.put(b"key 1", b"new").unwrap();
+    assert_eq!(bucket.remove(b"key 2"), Ok(true));
+    bucket.store().wait_for_idle();
+    assert_eq!(bucket.store().summary().unwrap().other_formats, ["v1"]);
+
+    let old_view = tempdir().unwrap();
+    copy_store(&dir.path().join("v1"), &old_view.path().join("v1"));
+    let found = |bucket: &Bucket| [b"key 0", b"key 1", b"key 2"].map(|key| bucket.get_vec(key).ok());
+    assert_eq!(found(&open(old_view.path(), "old", MIB)), [Some(sample(0)), None, None]);
+    for _before_and_after_taking_it_in in 0..2 {
+        assert_eq!(found(&bucket), [Some(sample(0)), Some(b"new".to_vec()), None]);
+        compact(&bucket);
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The cap, and what stays under it.
 
 use crate::support::*;
-use shadercache_core::{Bucket, Dropped, Selector, Space};
+use shadercache_core::{Bucket, Dropped, Options, Selector, Space};
 use shadercache_tests::*;
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
@@ -59,13 +59,28 @@ fn a_full_store_stays_between_85_and_105_percent_of_its_cap() {
 }
 
 #[test]
-fn the_cap_holds_when_every_handle_is_short_lived() {
+fn the_cap_holds_when_every_handle_is_short_lived_and_upkeep_gets_no_time() {
     let dir = tempdir().unwrap();
-    for entry in 0..1500 {
-        let bucket = open(dir.path(), "script", MIB);
+    for entry in 0..3000 {
+        let bucket = open_without_upkeep(dir.path(), "script", MIB);
         fill(&bucket, [entry]);
+        assert_eq!(count_hits(&bucket, entry.saturating_sub(9)..=entry) as u64, entry.min(9) + 1);
+        assert!(disk_bytes(dir.path()) <= MIB / 100 * 105);
     }
-    assert!(disk_bytes(dir.path()) <= MIB);
+    assert!(disk_bytes(dir.path()) > MIB / 100 * 85 && files(dir.path(), "").len() < 50);
+}
+
+#[test]
+fn a_put_does_not_do_the_shrinking_for_a_lowered_cap() {
+    let dir = tempdir().unwrap();
+    fill(&open_without_upkeep(dir.path(), "game", 8 * CAP), 0..6000);
+    let (before, lowered) =
+        (disk_bytes(dir.path()), Options { max_bytes: Some(CAP), no_thread: true, ..options(dir.path(), "game", CAP) });
+    let bucket = open_with(&lowered);
+    fill(&bucket, [6000]);
+    assert!((before - 2 * MIB..before).contains(&disk_bytes(dir.path())));
+    bucket.store().wait_for_idle();
+    assert!((CAP / 100 * 85..=CAP).contains(&disk_bytes(dir.path())));
 }
 
 #[test]
@@ -279,16 +294,20 @@ fn labels_of_applications_long_gone_are_dropped() {
 
 #[test]
 fn on_a_full_disk_puts_are_dropped_and_purge_works() {
+    on_a_small_disk("full-disk");
+}
+
+#[test]
+fn promotion_stops_at_the_disks_reserve() {
+    on_a_small_disk("read-on-a-full-disk");
+}
+
+fn on_a_small_disk(role: &str) {
     let dir = tempdir().unwrap();
     let mounted = |program: &str| {
         let mut command = Command::new("unshare");
         let script = r#"mount -t tmpfs -o size=32m,mode=700 none "$1" && exec "$0" "$@""#;
-        with_role(
-            command.args(["--map-root-user", "--mount", "sh", "-c", script, program]),
-            dir.path(),
-            0,
-            "full-disk",
-        );
+        with_role(command.args(["--map-root-user", "--mount", "sh", "-c", script, program]), dir.path(), 0, role);
         command
     };
     if have(mounted("true").output().is_ok_and(|output| output.status.success()), "a mount namespace") {

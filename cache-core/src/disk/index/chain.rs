@@ -106,6 +106,7 @@ impl Chains {
     /// The chain, from the folder itself.
     #[cold]
     pub fn list(&self) -> Result<Arc<Chain>, Failure> {
+        host::check_memory()?;
         let (start, known) = (host::nanos(), host::read(&self.current).clone());
         let (has_own_folder, has_format_1) = self.folder.check().map_err(Failure::Off)?;
         let mut chain = Chain { has_own_folder, has_format_1, ..Chain::default() };

@@ -25,7 +25,7 @@ use std::time::Duration;
 use table::{Cell, Shard, Table};
 
 /// How long maintenance and bulk loads wait for a shard, whose holder may be a slow thread.
-pub(crate) const LONG_WAIT: Duration = Duration::from_secs(1);
+pub(crate) const LONG_WAIT: Duration = Duration::from_secs(3);
 /// Each table takes a descriptor, and a read in every lookup.
 const MAX_TABLES: usize = 10;
 

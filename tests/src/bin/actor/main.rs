@@ -2,6 +2,9 @@
 //! It fails, by a panic, if it sees anything wrong.
 #![allow(unsafe_code)]
 
+mod confined;
+mod order;
+
 use shadercache_core::{Bucket, Dropped, Options, Selector, Space, Store};
 use shadercache_tests::*;
 use std::io::Write;
@@ -32,7 +35,17 @@ fn main() {
         ("orphan", []) => orphan(&options),
         ("footprint", &[count]) => footprint(&options, count),
         ("first-hit", []) => first_hit(&options),
-        ("no-thread", []) => no_thread(options),
+        ("no-thread", []) => confined::no_thread(options),
+        ("sandboxed", &[call]) => confined::sandboxed(&options, call),
+        ("watch-threads", []) => confined::watch_threads(&options),
+        ("short-of-memory", &[spare, value_len]) => confined::short_of_memory(options, spare, value_len),
+        ("order", &[me, all, removes]) => order::check_order(&options, me, all, removes == 1),
+        ("follow", &[first, all]) => follow(&open_with(&options), first, all),
+        ("export", []) => {
+            _ = Store::open(&options)
+                .export(&Selector::default(), &dir.join("out/pack"), &mut |_, _| std::process::abort())
+        }
+        ("read-on-a-full-disk", []) => read_on_a_full_disk(&options),
         ("full-disk", []) => full_disk(&options),
         ("defaults", []) => defaults(),
         _ => panic!("unknown role {args:?}"),
@@ -199,28 +212,26 @@ fn first_hit(options: &Options) {
     println!("{} {}", bytes_read() - before.0, heap_bytes().saturating_sub(before.1));
 }
 
-/// Fills a store past its cap under a filter that kills the process if it starts a thread.
-fn no_thread(options: Options) {
-    let statement = |code: u32, jt, jf, k| libc::sock_filter { code: code as u16, jt, jf, k };
-    let jump_if = |call: libc::c_long, jt| statement(libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K, jt, 0, call as u32);
-    let mut filter = [
-        statement(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0, 0),
-        jump_if(libc::SYS_clone, 2),
-        jump_if(libc::SYS_clone3, 1),
-        statement(libc::BPF_RET, 0, 0, libc::SECCOMP_RET_ALLOW),
-        statement(libc::BPF_RET, 0, 0, libc::SECCOMP_RET_KILL_PROCESS),
-    ];
-    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
-    // SAFETY: `program` points to `filter`, and both outlive the call.
-    unsafe {
-        assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-        assert_eq!(libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &program), 0);
-    }
-    let bucket = open_with(&Options { no_thread: true, ..options });
+/// Borrows the first entries, and once a line has come on stdin prints how many of all hit.
+fn follow(bucket: &Bucket, first: u64, all: u64) {
+    assert_eq!(count_hits(bucket, 0..first), first as usize);
+    say("ready");
+    std::io::stdin().lines().next();
+    println!("{}", count_hits(bucket, 0..all));
+}
+
+/// Runs on a file system of 32 MiB, whose reserve is a twentieth. It only gets, and does upkeep.
+fn read_on_a_full_disk(options: &Options) {
+    let (dir, free) = (options.dir.as_deref().unwrap(), || 32 * MIB - disk_bytes(options.dir.as_deref().unwrap()));
+    let bucket = open(&dir.join("cache"), "game", 1 << 30);
     fill(&bucket, 0..2000);
-    bucket.try_put(&key(2000), &value(2000, 0)).unwrap();
-    while bucket.store().upkeep() {}
-    assert_eq!(count_hits(&bucket, 1990..2001), 11);
+    bucket.store().compact(&mut |_, _| {}).unwrap();
+    fs::write(dir.join("hog"), vec![1; (free() - 3 * MIB) as usize]).unwrap();
+    for _launch in 0..3 {
+        assert_eq!(count_hits(&bucket, 0..2000), 2000);
+        bucket.store().wait_for_idle();
+    }
+    assert!((32 * MIB / 22..2 * MIB).contains(&free()), "{} bytes are free", free());
 }
 
 /// Runs in a folder on a small file system of its own.

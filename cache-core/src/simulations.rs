@@ -1,1 +1,0 @@
-//! Tests on a simulated disk.

@@ -1,0 +1,62 @@
+//! One of several processes that are held to a model.
+
+use shadercache_core::Options;
+use shadercache_tests::*;
+use std::os::fd::AsRawFd;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
+/// For each key, the least version that a get may give. It lies in a file that all the processes map.
+fn floors(options: &Options) -> &'static [AtomicU64] {
+    let file =
+        std::fs::File::options().read(true).write(true).open(options.dir.as_ref().unwrap().join("model")).unwrap();
+    let (count, access) = (MODEL_KEYS as usize, libc::PROT_READ | libc::PROT_WRITE);
+    // SAFETY: the file has a word for each key, and stays mapped for good.
+    unsafe {
+        let start = libc::mmap(std::ptr::null_mut(), 8 * count, access, libc::MAP_SHARED, file.as_raw_fd(), 0);
+        assert_ne!(start, libc::MAP_FAILED);
+        std::slice::from_raw_parts(start.cast(), count)
+    }
+}
+
+/// Changes its own keys and reads everybody's, until stdin closes.
+pub fn check_order(options: &Options, me: u64, all: u64, removes: bool) {
+    let (floors, mut random, mut hits) = (floors(options), fastrand::Rng::with_seed(me), 0);
+    let until = std::thread::spawn(|| std::io::read_to_string(std::io::stdin()));
+    let mut bucket = open_with(options);
+    super::say("ready");
+    for version in (1..).take_while(|_| !until.is_finished()) {
+        let entry = random.u64(..MODEL_KEYS) >> random.u32(..4);
+        let own = (entry / all * all + me) % (MODEL_KEYS / all * all);
+        let has_changed = match random.u32(..1000) {
+            0 => {
+                bucket = open_with(options);
+                bucket.store().upkeep();
+                false
+            }
+            1..50 if removes => bucket.remove(&key(own)).is_ok(),
+            50..100 => bucket
+                .try_put(&key(own), &value(own, 2 * version - 1))
+                .and(bucket.put(&key(own), &value(own, 2 * version)))
+                .is_ok(),
+            100..300 => bucket.put(&key(own), &value(own, 2 * version)).is_ok(),
+            // New keys make the index grow.
+            300..400 => {
+                let _ = bucket.put(&key((me + 1) << 40 | version), b"");
+                false
+            }
+            _ => {
+                let floor = floors[entry as usize].load(SeqCst);
+                if let Ok(found) = bucket.get_vec(&key(entry)) {
+                    let found = checked_version(entry, &found);
+                    assert!(found >= floor, "entry {entry} has version {found}, after {floor} had returned");
+                    hits += 1;
+                }
+                false
+            }
+        };
+        if has_changed {
+            floors[own as usize].store(2 * version, SeqCst);
+        }
+    }
+    assert!(hits > 100);
+}
