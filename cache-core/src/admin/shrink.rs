@@ -16,7 +16,8 @@ pub(crate) fn set_limit(session: &Session, cap: u64) -> Result<(), Failure> {
     folder.vfs.sync_folder(&folder.own)?;
     session.disk.index.chains.list()?;
     if let Some(work) = session.begin_maintenance()? {
-        while maintenance::step(&work, 0, &mut Vec::new())? {}
+        let is_over = || work.disk.inventory().map(|inventory| inventory.used > work.budget(&inventory).high_water);
+        while is_over()? && maintenance::step(&work, 0, &mut Vec::new())? {}
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ use crate::vfs::{File, Lock, Open, if_found};
 use std::io::{self, ErrorKind};
 
 const CLAIM_LOCK: u32 = 0;
+const BIRTH: [u8; 4] = *b"\xffnew";
 static ZEROS: [u8; 16 << 10] = [0; 16 << 10];
 
 pub(crate) struct Claim {
@@ -52,6 +53,27 @@ impl Claim {
         Err(Failure::Busy)
     }
 
+    /// Begins a new segment with the date, to show that nothing in it was put earlier.
+    pub fn write_birth(&mut self, date: u32) -> io::Result<()> {
+        if self.len == 0 { self.append(&[&BIRTH, &date.to_le_bytes()]).map(drop) } else { Ok(()) }
+    }
+
+    fn birth(&self) -> Option<u32> {
+        let start = self.file.read_vec(0, 8).ok().filter(|_| self.id.tier() == Tier::Hot)?;
+        Some(u32::from_le_bytes(*start.strip_prefix(&BIRTH)?.first_chunk()?))
+    }
+
+    /// For a segment that is about to get older entries.
+    pub fn erase_birth(&self) -> io::Result<()> {
+        self.birth().map_or(Ok(()), |_| self.file.write(0, &[&[0; 8]]))
+    }
+
+    /// Whether all its entries are so new that a power cut could take them anyway. Moving them needs no sync.
+    pub fn is_young(&self, today: u32) -> bool {
+        const WRITEBACK_SECONDS: u32 = 30;
+        self.birth().is_some_and(|birth| today.wrapping_sub(birth) < WRITEBACK_SECONDS)
+    }
+
     /// Where the segment would end after `bytes` more.
     pub fn end_after(&self, bytes: u64) -> u64 {
         self.end.next_multiple_of(ALIGN) + bytes
@@ -85,7 +107,7 @@ impl Claim {
 
     /// Whether a reader has it open, so that deleting it would free nothing yet.
     pub fn is_being_read(&self) -> bool {
-        !self.file.try_lock(Lock::Exclusive(READER_LOCK)).unwrap_or(true)
+        self.file.is_locked_by_another(READER_LOCK).unwrap_or(false)
     }
 
     pub fn delete(self, folder: &Folder) -> io::Result<()> {

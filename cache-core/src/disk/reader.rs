@@ -73,13 +73,21 @@ impl Disk {
     pub fn get(&self, key: TaggedKey<'_>, access: Access) -> Result<Found, Miss> {
         let (mut before, mut miss, mut now) = (Matches::new(), Miss::Absent, host::nanos());
         let mut chain = self.index.chains.at(now).map_err(|_| Miss::Off)?;
+        let in_snapshot = chain.find_in_snapshot(key.tag, now);
+        if let Some(Ok(Some(found))) = in_snapshot.map(|slot| self.read(&slot, key.key, access, now)) {
+            self.index.chains.note_hit(&chain, now);
+            return Ok(found);
+        }
         for attempt in 0..TRIES {
             let candidates =
                 self.candidates(&chain, key.tag, attempt > 0).map_err(|error| Fault::from(error).miss())?;
             miss = Miss::Absent;
             for candidate in &candidates {
                 match candidate.as_ref().ok_or(Fault::Damaged).and_then(|slot| self.read(slot, key.key, access, now)) {
-                    Ok(Some(found)) => return Ok(found),
+                    Ok(Some(found)) => {
+                        self.index.chains.note_hit(&chain, now);
+                        return Ok(found);
+                    }
                     Ok(None) | Err(Fault::Missing) => continue,
                     Err(fault) => miss = fault.miss(),
                 }

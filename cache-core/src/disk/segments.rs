@@ -58,7 +58,6 @@ impl Segments {
 
     fn file(&self, id: SegmentId) -> io::Result<Arc<dyn File>> {
         self.files.get_or_add(id, || {
-            host::check_memory()?;
             let file = self.folder.vfs.open(&self.folder.segment_path(id), Open::Read)?;
             let _ = file.try_lock(Lock::Shared(READER_LOCK));
             Ok(file.into())

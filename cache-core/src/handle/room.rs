@@ -6,6 +6,7 @@
 use super::writer::Patience;
 use crate::disk::Disk;
 use crate::disk::claim::Claim;
+use crate::disk::index::SHARD_BYTES;
 use crate::disk::inventory::Inventory;
 use crate::disk::state::{self, State};
 use crate::outcome::Failure;
@@ -66,10 +67,15 @@ impl Room {
         self.valid_until = 0;
     }
 
+    #[inline]
+    pub fn is_fresh(&self) -> bool {
+        host::nanos() < self.valid_until
+    }
+
     /// Makes the folder and writes down its cap, if need be.
     #[inline]
     pub fn budget(&mut self, disk: &Disk) -> Result<Budget, Failure> {
-        if host::nanos() >= self.valid_until {
+        if !self.is_fresh() {
             self.refresh(disk)?;
         }
         Ok(self.budget)
@@ -81,9 +87,12 @@ impl Room {
         let imposed = self.settings.imposed_cap.as_ref().filter(|_| !self.has_imposed_cap).map(|cap| cap.value);
         let cap = imposed.or(inventory.cap).unwrap_or(self.settings.initial_cap.value);
         if !inventory.has_cap_file {
-            disk.folder.check().map_err(Failure::Off)?;
-            disk.folder.create()?;
-            inventory.spare = disk.inventory()?.spare;
+            // Now, so that the wait for its first lease passes while the other files are made.
+            let (chain, first_index) = (disk.index.chains.list()?, Budget::new(cap).first_index);
+            if chain.table_count() == 0 {
+                disk.index.grow(&chain, (first_index / SHARD_BYTES as u64) as u32)?;
+            }
+            inventory = disk.inventory()?;
         }
         if !inventory.has_cap_file || inventory.cap != Some(cap) {
             state::write_cap(&disk.folder, cap)?;
@@ -101,7 +110,7 @@ impl Room {
 
     /// Sees to it that the store may grow by `bytes`.
     pub fn reserve(&mut self, disk: &Disk, bytes: u64, patience: Patience) -> Result<(), Failure> {
-        if bytes >= self.credit || host::nanos() >= self.valid_until {
+        if bytes >= self.credit || !self.is_fresh() {
             self.refresh(disk)?;
         }
         if bytes > self.inventory.spare {

@@ -276,6 +276,7 @@ impl Session {
         self.report();
         host::lock(&self.writer).release();
         self.disk.segments.release_all();
+        self.disk.index.chains.release_snapshot();
     }
 
     /// Takes a turn at maintenance, for a call that changes the store. `None` if there is no store.

@@ -108,6 +108,7 @@ impl Handle {
                 self.has_maintained.store(is_maintaining, SeqCst);
                 self.report();
                 self.disk.segments.release_deleted();
+                self.disk.index.chains.release_snapshot();
             }
             if self.wants_maintenance.load(SeqCst) && !self.has_maintained.swap(true, SeqCst) {
                 self.report();

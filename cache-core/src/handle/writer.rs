@@ -7,12 +7,14 @@ use crate::disk::index::{LEASE, LONG_WAIT, SHARD_BYTES};
 use crate::disk::labels::Names;
 use crate::disk::state::State;
 use crate::disk::{Disk, format_1};
-use crate::format::record::{Fault, MAX_KEY_BYTES, MAX_VALUE_BYTES, TRAILER_BYTES, Trailer};
+use crate::format::record::{MAX_KEY_BYTES, MAX_VALUE_BYTES, TRAILER_BYTES, Trailer};
 use crate::format::slot::{Label, Place, Slot, Tier, Usage};
 use crate::format::tag::{Tag, TaggedKey};
 use crate::host;
 use crate::outcome::Failure;
 use std::time::Duration;
+
+const RECORDS_PER_CHUNK: u64 = 96;
 
 /// Whether a caller would rather wait than have entries given up for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +43,40 @@ pub(crate) struct Item<'a> {
     pub replaces: bool,
 }
 
+impl Item<'_> {
+    fn record_len(&self) -> u64 {
+        (self.value.len() + self.key.key.len() + TRAILER_BYTES) as u64
+    }
+}
+
+/// What the store has under an item's key.
+enum Earlier {
+    None,
+    /// The same value, intact; or any, if the item does not replace.
+    Stays,
+    Value(Slot),
+    Ghost(Slot),
+}
+
+impl Earlier {
+    fn find(disk: &Disk, item: &Item<'_>) -> Result<Earlier, Failure> {
+        for slot in disk.candidates(&*disk.index.chains.current()?, item.key.tag, true)?.into_iter().flatten() {
+            let old = match disk.segments.suffix(&slot) {
+                Ok(other) if other.key() != item.key.key => continue,
+                // An open segment can still be read after it has been deleted.
+                _ if !disk.folder.has_segment(slot.place.segment) => return Ok(Earlier::Ghost(slot)),
+                old => old,
+            };
+            disk.segments.recheck_dictionary(&slot);
+            let stays = old
+                .is_ok_and(|old| !item.replaces || old.trailer.value_checksum == item.trailer.value_checksum)
+                && disk.unpack(&slot).is_ok_and(|old| !item.replaces || old.value == item.value);
+            return Ok(if stays { Earlier::Stays } else { Earlier::Value(slot) });
+        }
+        Ok(Earlier::None)
+    }
+}
+
 pub(crate) enum Put {
     New,
     /// The key had another value, which this application put if it is named.
@@ -57,13 +93,14 @@ pub(super) struct Writer {
     tail_valid_until: u64,
     /// What this handle has put. The more that is, the more it reserves at a time.
     written: u64,
+    records: u64,
     /// With the identity of the file that they were read from.
     names: Option<(u64, Names)>,
 }
 
 impl Writer {
     pub fn new(room: Room) -> Writer {
-        Writer { room, tail: None, tail_valid_until: 0, written: 0, names: None }
+        Writer { room, tail: None, tail_valid_until: 0, written: 0, records: 0, names: None }
     }
 
     /// Lets others append to this handle's segment, or move it.
@@ -72,27 +109,17 @@ impl Writer {
     }
 
     pub fn put(&mut self, disk: &Disk, item: &Item<'_>, patience: Patience) -> Result<Put, Failure> {
-        let (key, chain) = (item.key, disk.index.chains.current()?);
-        let (mut own, mut is_ghost) = (None, false);
-        for slot in disk.candidates(&chain, key.tag, true)?.into_iter().flatten() {
-            let suffix = disk.segments.suffix(&slot);
-            if own.is_none() && suffix.as_ref().map_or(true, |record| record.key() == key.key) {
-                // An open segment can still be read after it has been deleted.
-                is_ghost = matches!(suffix, Err(Fault::Missing)) || !disk.folder.has_segment(slot.place.segment);
-                disk.segments.recheck_dictionary(&slot);
-                let may_stay =
-                    suffix.is_ok_and(|old| !item.replaces || old.trailer.value_checksum == item.trailer.value_checksum);
-                if may_stay
-                    && !is_ghost
-                    && disk.unpack(&slot).is_ok_and(|old| !item.replaces || old.value == item.value)
-                {
-                    return Ok(Put::Unchanged);
-                }
-                own = Some(slot);
-            }
+        if self.put_new(disk, item)? {
+            return Ok(Put::New);
         }
-
-        let len = (item.value.len() + key.key.len() + TRAILER_BYTES) as u64;
+        let (own, is_ghost) = match Earlier::find(disk, item)? {
+            Earlier::Stays => return Ok(Put::Unchanged),
+            Earlier::None => (None, false),
+            Earlier::Value(slot) => (Some(slot), false),
+            Earlier::Ghost(slot) => (Some(slot), true),
+        };
+        let key = item.key;
+        let len = item.record_len();
         if key.key.len() > MAX_KEY_BYTES
             || item.value.len() > MAX_VALUE_BYTES
             || len > self.room.budget(disk)?.largest_record
@@ -114,7 +141,7 @@ impl Writer {
             let mut large = None;
             let claim = self.claim_for(disk, len, patience, &mut large)?;
             slot.place = claim.append(&[item.value, &suffix]).inspect_err(|_| self.tail = None)?;
-            self.written += len;
+            (self.written, self.records) = (self.written + len, self.records + 1);
             if !self.publish(disk, item, &slot, patience)? {
                 return Ok(Put::Unchanged);
             }
@@ -135,11 +162,42 @@ impl Writer {
         })
     }
 
+    /// The short way, for a new key whose record fits in what has been reserved. Returns false if it
+    /// does not apply.
+    #[inline]
+    fn put_new(&mut self, disk: &Disk, item: &Item<'_>) -> Result<bool, Failure> {
+        let (key, len, label) = (item.key, item.record_len(), Label::of(item.driver, item.app));
+        let is_ready = item.replaces && self.knows(label) && self.room.is_fresh();
+        let Some(tail) = self.tail.as_mut().filter(|tail| is_ready && tail.end_after(len) <= tail.len) else {
+            return Ok(false);
+        };
+        let suffix = item.trailer.suffix(key.tag, key.key, item.value.len())?;
+        let append = || {
+            let usage = Usage::new(self.room.tick(), disk.folder.vfs.date(), false);
+            (self.written, self.records) = (self.written + len, self.records + 1);
+            Ok(Slot {
+                tag: key.tag,
+                place: tail.append(&[item.value, &suffix])?,
+                len: len as u32,
+                label,
+                dictionary: 0,
+                usage,
+            })
+        };
+        Ok(disk.index.put_new(key.tag, append, &|other| disk.is_slot_of(key.key, other))?
+            && self.is_tail_in_place(disk))
+    }
+
+    fn knows(&self, label: Label) -> bool {
+        let identity = self.room.inventory.labels_identity;
+        self.names.as_ref().is_some_and(|(read_from, names)| *read_from == identity && names.knows(label))
+    }
+
     /// The label for an item, with its names written down if they are new.
     fn label(&mut self, disk: &Disk, item: &Item<'_>) -> Result<Label, Failure> {
         let (label, folder, identity) =
             (Label::of(item.driver, item.app), &disk.folder, self.room.inventory.labels_identity);
-        if !self.names.as_ref().is_some_and(|(read_from, names)| *read_from == identity && names.knows(label)) {
+        if !self.knows(label) {
             let mut names = Names::read(folder)?;
             if !names.knows(label) {
                 names.add(item.driver, item.app);
@@ -167,8 +225,10 @@ impl Writer {
         self.tail.take_if(|tail| tail.end_after(len) > budget.segment);
         if self.tail.as_ref().is_none_or(|tail| tail.end_after(len) > tail.len) {
             // A host that ends without closing leaves its zeros behind, so it gets no more than it has put.
-            let chunk = self.written.checked_ilog2().map_or(1, |bits| 1 << bits).min(budget.chunk);
-            if self.tail.is_none() {
+            // And a small write costs more in a large piece of the page cache.
+            let ahead = self.written.min(self.written / self.records.max(1) * RECORDS_PER_CHUNK);
+            let chunk = ahead.checked_ilog2().map_or(1, |bits| 1 << bits).min(budget.chunk);
+            if self.tail.is_none() && self.written > 0 {
                 self.room.forget();
             }
             self.room.reserve(disk, len + chunk, patience)?;
@@ -180,6 +240,7 @@ impl Writer {
                     budget.segment - len.next_multiple_of(8).min(budget.segment),
                 )?),
             };
+            tail.write_birth(disk.folder.vfs.date())?;
             let end = tail.end_after(len);
             // The record itself is no reason to write zeros first.
             let padded = tail.pad(end - end % chunk, end.next_multiple_of(chunk).min(budget.segment).max(end));

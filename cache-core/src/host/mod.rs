@@ -64,5 +64,5 @@ pub(crate) fn concat(parts: &[&[u8]]) -> io::Result<Vec<u8>> {
 
 /// Fails unless there is room for the names and lists that come next, which cannot fail gently.
 pub(crate) fn check_memory() -> io::Result<()> {
-    with_capacity::<u8>(64 << 10).map(|room| drop(std::hint::black_box(room)))
+    with_capacity::<u8>(16 << 10).map(|room| drop(std::hint::black_box(room)))
 }

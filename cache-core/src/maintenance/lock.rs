@@ -41,7 +41,7 @@ impl Turn {
             let is_silent = (status.modified / 1_000_000_000).abs_diff(folder.vfs.date().into()) > SILENCE_SECONDS;
             // A new holder has not written yet.
             let is_stopped = is_silent && start.elapsed() > Duration::from_millis(2);
-            if status.is_linked && (is_stopped || start.elapsed() > COURTESY && file.try_lock(Lock::Shared(URGENT))?) {
+            if status.is_linked && (is_stopped || start.elapsed() > COURTESY && !file.is_locked_by_another(URGENT)?) {
                 folder.remove(&folder.path(MAINTENANCE_LOCK))?;
             }
             Ok(false)

@@ -83,9 +83,14 @@ fn clear(work: &Maintenance<'_>, survey: &Survey, claim: Claim, job: Job) -> Res
     let mut slots = work.slots_in(&claim)?;
     let evicted = slots.iter().filter(|slot| slot.tag.is_counted() && !job.keep.accepts(slot)).count();
     slots.retain(|slot| job.keep.accepts(slot));
-    let effort = if survey.stats.used > survey.stats.budget.cap / 2 { Effort::Tight } else { Effort::Loose };
-    moves::compress(work, survey, &mut slots, effort)?;
-    work.delete(claim)?;
+    let effort = if survey.stats.has_room_to_spare() { Effort::Loose } else { Effort::Tight };
+    let needs_sync = !claim.is_young(work.disk.folder.vfs.date());
+    moves::compress(work, survey, &mut slots, effort, needs_sync)?;
+    if needs_sync {
+        work.delete(claim).map(drop)?
+    } else {
+        claim.delete(&work.disk.folder)?
+    }
     work.evicted.set(work.evicted.get() + evicted as u64);
     Ok(())
 }

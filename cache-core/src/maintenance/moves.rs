@@ -54,12 +54,21 @@ pub(super) struct Moves<'a> {
     /// Each original's place, with the slot for its copy.
     copies: Vec<(Place, Slot)>,
     original_bytes: u64,
+    needs_sync: bool,
 }
 
 impl<'a> Moves<'a> {
     pub fn new(work: &'a Maintenance<'a>, survey: &'a Survey) -> Moves<'a> {
         let spare = survey.inventory.spare;
-        Moves { work, survey, spare, outputs: Default::default(), copies: Vec::new(), original_bytes: 0 }
+        Moves {
+            work,
+            survey,
+            spare,
+            outputs: Default::default(),
+            copies: Vec::new(),
+            original_bytes: 0,
+            needs_sync: true,
+        }
     }
 
     /// For a purge, which frees more than it copies.
@@ -91,6 +100,7 @@ impl<'a> Moves<'a> {
                 // A segment that is nearly full would be claimed again and again.
                 let max_len = segment_bytes.saturating_sub(len.max(segment_bytes / 8));
                 let claim = self.survey.inventory.claim_tail(&self.work.disk.folder, tier, max_len)?;
+                claim.erase_birth()?;
                 none.insert(Output { claim, unwritten: Vec::new() })
             }
         };
@@ -108,11 +118,9 @@ impl<'a> Moves<'a> {
 
     pub fn commit(&mut self) -> Result<(), Failure> {
         let disk = &self.work.disk;
-        if !self.copies.is_empty() {
-            for output in self.outputs.iter_mut().flatten() {
-                output.write()?;
-                output.claim.file().sync()?;
-            }
+        self.outputs.iter_mut().flatten().try_for_each(Output::write)?;
+        if self.needs_sync && !self.copies.is_empty() {
+            self.outputs.iter().flatten().try_for_each(|output| output.claim.file().sync())?;
             disk.folder.vfs.sync_folder(&disk.folder.own)?;
         }
         self.original_bytes = 0;
@@ -128,8 +136,10 @@ pub(super) fn compress(
     survey: &Survey,
     slots: &mut [Slot],
     effort: Effort,
+    needs_sync: bool,
 ) -> Result<(), Failure> {
-    let (names, disk, mut moves) = (Names::read(&work.disk.folder)?, &work.disk, Moves::new(work, survey));
+    let (names, disk, mut moves) =
+        (Names::read(&work.disk.folder)?, &work.disk, Moves { needs_sync, ..Moves::new(work, survey) });
     // One encoder at a time will then do, however many drivers took turns.
     slots.sort_unstable_by_key(|slot| (names.driver(slot.label), slot.place));
     for of_driver in slots.chunk_by(|a, b| names.driver(a.label) == names.driver(b.label)) {

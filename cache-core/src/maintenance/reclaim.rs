@@ -73,7 +73,7 @@ pub(crate) fn compress_all(work: &Maintenance<'_>, progress: Progress<'_>) -> Re
                 }
             };
             if is_wanted {
-                moves::compress(work, &survey, &mut slots, Effort::Thorough)?;
+                moves::compress(work, &survey, &mut slots, Effort::Thorough, true)?;
                 work.delete(claim)?;
                 // A new dictionary must be seen. Else the files will do.
                 let inventory = work.disk.inventory()?;

@@ -6,6 +6,9 @@ const UNCOUNTED_BYTES: u64 = 16 << 10;
 const MAX_SEGMENT_BYTES: u64 = 16 << 20;
 const MAX_CHUNK_BYTES: u64 = 512 << 10;
 
+/// The hot tier takes one part in so many of what the others leave. The rest stays free for bursts of puts.
+const HOT_PARTS: u64 = 3;
+
 /// All in bytes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
@@ -55,7 +58,8 @@ impl Budget {
     /// As the store fills, the hot tier gives way before anything is evicted: the same room holds
     /// four times as much compressed.
     pub fn hot_share(&self, used: u64, hot_bytes: u64) -> u64 {
-        self.high_water.saturating_sub(used.saturating_sub(hot_bytes)).clamp(self.least_hot, self.most_hot)
+        (self.high_water.saturating_sub(used.saturating_sub(hot_bytes)) / HOT_PARTS)
+            .clamp(self.least_hot, self.most_hot)
     }
 
     /// Whether there is something to compress or to evict.

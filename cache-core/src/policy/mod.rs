@@ -55,9 +55,12 @@ pub(crate) fn next_job(stats: &Stats, needed: u64) -> Option<Job> {
     if let Some(empty) = stats.segments.iter().find(|segment| segment.entries == 0 && !segment.is_busy) {
         return job(empty, Keep::All);
     }
-    let hot = stalest(stats, Tier::Hot, |_| true);
+    let (hot, wasteful) = (stalest(stats, Tier::Hot, |_| true), most_wasteful(stats));
+    // Not only once the store is full: a burst of puts would then evict, with dead space still there.
+    let is_tight = stats.hot_share() < budget.most_hot || stats.used + needed > budget.ceiling;
     let (victim, keep) = match hot {
         Some(hot) if stats.bytes_in(Tier::Hot) > stats.hot_share() => (hot, Keep::All),
+        _ if is_tight && wasteful.is_some() => (wasteful?, Keep::All),
         _ if stats.used <= budget.high_water && stats.used + needed <= budget.ceiling => return None,
         _ => make_room(stats).or(hot.map(|hot| (hot, Keep::All))).or_else(|| last_resort(stats))?,
     };
@@ -79,16 +82,16 @@ fn stalest(stats: &Stats, tier: Tier, may_go: impl Fn(&SegmentStats) -> bool) ->
     stats.in_tier(tier).filter(|segment| !segment.is_busy && may_go(segment)).min_by_key(|segment| segment.tick())
 }
 
-fn make_room(stats: &Stats) -> Option<(&SegmentStats, Keep)> {
-    // Space that replaced and promoted entries left behind costs nobody a recompile.
+/// Space that replaced and promoted entries left behind costs nobody a recompile.
+fn most_wasteful(stats: &Stats) -> Option<&SegmentStats> {
     let is_wasteful = |segment: &&SegmentStats| {
         !segment.is_busy && segment.dead_bytes > segment.len.max(stats.budget.segment / 2) / WASTE_PARTS
     };
     let cold = stats.in_tier(Tier::Probation).chain(stats.in_tier(Tier::Main));
-    if let Some(segment) = cold.filter(is_wasteful).max_by_key(|segment| segment.dead_bytes) {
-        return Some((segment, Keep::All));
-    }
+    cold.filter(is_wasteful).max_by_key(|segment| segment.dead_bytes)
+}
 
+fn make_room(stats: &Stats) -> Option<(&SegmentStats, Keep)> {
     let spares_recipes = stats.total(|segment| segment.recipe_bytes) < stats.budget.cap / RECIPE_PARTS;
     // Copying a segment that holds nothing else would free nothing, again and again.
     let main = stalest(stats, Tier::Main, |segment| !spares_recipes || segment.recipe_bytes < segment.live_bytes);
@@ -174,7 +177,9 @@ impl<'a> Rewards<'a> {
     /// A compressed entry returns to the hot tier by the same test. So a game that is larger than that
     /// tier does not churn it.
     pub fn promote(&mut self, slot: &Slot, previous_tick: u64, plain_bytes: impl FnOnce() -> Option<u64>) -> bool {
-        let room = if is_compressed(slot) { self.hot_room(previous_tick).min(self.stats.budget.segment) } else { 0 };
+        // Every copy has to be compressed again, so a share that holds few segments is left to new entries.
+        let is_worthwhile = is_compressed(slot) && self.hot_share > 3 * self.stats.budget.segment;
+        let room = if is_worthwhile { self.hot_room(previous_tick).min(self.stats.budget.segment) } else { 0 };
         let bytes = (slot.stored_bytes() <= room).then(plain_bytes).flatten().filter(|bytes| *bytes <= room);
         bytes.inspect(|bytes| self.promoted_bytes += bytes).is_some()
     }

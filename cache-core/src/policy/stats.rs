@@ -79,6 +79,11 @@ impl Stats {
         self.budget.hot_share(self.used, self.bytes_in(Tier::Hot))
     }
 
+    /// Until the compressed tiers take a quarter of the cap, quick reading counts for more than density.
+    pub fn has_room_to_spare(&self) -> bool {
+        self.bytes_in(Tier::Probation) + self.bytes_in(Tier::Main) < self.budget.cap / 4
+    }
+
     /// What the main tier may take. Probation has the rest.
     pub fn main_share(&self) -> u64 {
         let overhead = self.used.saturating_sub(self.total(|segment| segment.len));

@@ -147,10 +147,11 @@ fn read_error(error: Errno) -> io::Error {
 }
 
 impl OpenFile {
-    fn set_lock(&self, kind: i32, number: u32) -> io::Result<bool> {
-        // SAFETY: zeros are a valid description of a lock, and the call only reads it.
-        let result = unsafe {
-            let lock = libc::flock64 {
+    /// Gives the kind of lock that the call leaves in its description.
+    fn lock_call(&self, command: i32, kind: i32, number: u32) -> io::Result<i32> {
+        // SAFETY: zeros are a valid description of a lock, which is all that the call reads and writes.
+        let (result, kind) = unsafe {
+            let mut lock = libc::flock64 {
                 l_type: kind as _,
                 l_start: FIRST_LOCKED_BYTE + i64::from(number),
                 l_len: 1,
@@ -160,9 +161,13 @@ impl OpenFile {
             let call = libc::SYS_fcntl;
             #[cfg(target_pointer_width = "32")]
             let call = libc::SYS_fcntl64;
-            libc::syscall(call, self.file.as_raw_fd(), libc::F_OFD_SETLK, &raw const lock)
+            (libc::syscall(call, self.file.as_raw_fd(), command, &raw mut lock), lock.l_type)
         };
-        is_locked(if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) })
+        if result == 0 { Ok(kind.into()) } else { Err(io::Error::last_os_error()) }
+    }
+
+    fn set_lock(&self, kind: i32, number: u32) -> io::Result<bool> {
+        is_locked(self.lock_call(libc::F_OFD_SETLK, kind, number).map(drop))
     }
 }
 
@@ -200,6 +205,14 @@ impl File for OpenFile {
         }
         bytes.truncate(len);
         Ok(bytes)
+    }
+
+    fn read_ahead(&self, len: u64) {
+        // The kernel takes no more at a time than the device reads ahead, which may be as little as this.
+        const STEP: u64 = 128 << 10;
+        for offset in (0..len).step_by(STEP as usize) {
+            let _ = fs::fadvise(&self.file, offset, std::num::NonZero::new(STEP), fs::Advice::WillNeed);
+        }
     }
 
     fn write(&self, mut offset: u64, parts: &[&[u8]]) -> io::Result<()> {
@@ -241,6 +254,10 @@ impl File for OpenFile {
             Lock::Shared(number) => self.set_lock(libc::F_RDLCK, number),
             Lock::Format1 => is_locked(FileExt::try_lock_exclusive(&self.file)),
         }
+    }
+
+    fn is_locked_by_another(&self, number: u32) -> io::Result<bool> {
+        Ok(self.lock_call(libc::F_OFD_GETLK, libc::F_WRLCK, number)? != libc::F_UNLCK)
     }
 
     fn unlock(&self, number: u32) {

@@ -87,6 +87,8 @@ pub(crate) trait File: Send + Sync {
     fn read(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize>;
     /// The same, into new memory.
     fn read_vec(&self, offset: u64, len: usize) -> io::Result<Vec<u8>>;
+    /// Says that the first `len` bytes will be read soon.
+    fn read_ahead(&self, _len: u64) {}
     /// Writes `parts`, one after the other.
     fn write(&self, offset: u64, parts: &[&[u8]]) -> io::Result<()>;
     /// Some systems refuse this while the file is mapped.
@@ -95,6 +97,7 @@ pub(crate) trait File: Send + Sync {
     fn status(&self) -> io::Result<Status>;
     /// Never waits.
     fn try_lock(&self, lock: Lock) -> io::Result<bool>;
+    fn is_locked_by_another(&self, number: u32) -> io::Result<bool>;
     fn unlock(&self, number: u32);
     /// `None` where a map would not be safe, or the system refuses.
     fn map(&self, len: u64) -> Option<Map>;

@@ -295,6 +295,14 @@ impl File for Opened {
         Ok(is_free)
     }
 
+    fn is_locked_by_another(&self, asked: u32) -> io::Result<bool> {
+        let contents = self.disk.before(Call::Lock)?;
+        Ok(contents
+            .locks
+            .iter()
+            .any(|&(file, open, number, _)| (file, number) == (self.file, asked) && open != self.number))
+    }
+
     fn unlock(&self, unlocked: u32) {
         let _ = (self.disk.hook)(Call::Lock);
         self.disk.contents().locks.retain(|&(_, open, number, _)| (open, number) != (self.number, unlocked));

@@ -5,21 +5,24 @@
 //! By then nobody reads an older one. A table with a successor is one byte longer than its shards,
 //! so that one `fstat` renews the lease.
 
-use super::table::{MAX_SHARDS, Table, TableName};
+use super::snapshot::Snapshot;
+use super::table::{LEASE, MAX_SHARDS, Table, TableName};
 use crate::disk::folder::{Folder, INDEX};
+use crate::format::slot::Slot;
+use crate::format::tag::Tag;
 use crate::host;
 use crate::outcome::Failure;
 use crate::vfs::{Open, if_found};
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
-/// In nanoseconds.
-pub(crate) const LEASE: u64 = 250_000;
 /// Only a listing shows that the folder was renamed, or that an old release has begun to use it.
 const LISTING_INTERVAL: u64 = 90_000_000;
+
+const TIMED_HITS: u32 = 8;
 
 #[derive(Default)]
 pub(crate) struct Chain {
@@ -29,6 +32,9 @@ pub(crate) struct Chain {
     pub has_format_1: bool,
     /// Every table had the length that its place in the chain calls for.
     is_marked: bool,
+    snapshot: Snapshot,
+    /// Counts the first hits, among which a slow one shows a cold start.
+    timed_hits: AtomicU32,
     writable_from: u64,
     valid_until: AtomicU64,
     next_listing: AtomicU64,
@@ -44,6 +50,21 @@ impl Chain {
         now < self.valid_until.load(Relaxed)
     }
 
+    pub(super) fn is_writable_at(&self, now: u64) -> bool {
+        self.is_marked && now >= self.writable_from && self.tables.iter().all(|table| table.unwritable.is_none())
+    }
+
+    /// What a [`Snapshot`] has for `tag`. If that leads to no hit, the files must be asked.
+    #[inline]
+    pub fn find_in_snapshot(&self, tag: Tag, now: u64) -> Option<Slot> {
+        self.snapshot.find(self.only_table()?, tag, now)
+    }
+
+    #[inline]
+    fn only_table(&self) -> Option<&Table> {
+        self.tables.first().filter(|_| self.tables.len() == 1 && !self.has_format_1).map(|table| &**table)
+    }
+
     /// Of the last table.
     pub fn shards(&self) -> u32 {
         self.tables.last().map_or(0, |table| table.name.shards)
@@ -57,6 +78,19 @@ impl Chain {
     fn lengths(&self) -> impl Iterator<Item = (&Table, u64)> {
         let has_successor = |index: usize| u64::from(index + 1 < self.tables.len());
         self.tables.iter().enumerate().map(move |(index, table)| (&**table, table.name.bytes() + has_successor(index)))
+    }
+
+    /// A launch reads all over the index. If the device has to be waited for, it is quicker to ask for all of it.
+    #[cold]
+    fn read_ahead_if_cold(&self, hit_began: u64) {
+        const SLOW_NANOS: u64 = 60_000;
+        const MAX_BYTES: u64 = 16 << 20;
+        // The very first is slow anyway, and may be the only one.
+        if self.timed_hits.fetch_add(1, Relaxed) > 0 && host::nanos() - hit_began > SLOW_NANOS {
+            self.timed_hits.store(TIMED_HITS, Relaxed);
+            let small = self.tables.iter().filter(|table| table.name.bytes() <= MAX_BYTES);
+            small.for_each(|table| table.file.read_ahead(table.name.bytes()));
+        }
     }
 
     fn is_as_marked(&self) -> bool {
@@ -99,6 +133,20 @@ impl Chains {
         self.at(host::nanos())
     }
 
+    #[inline]
+    pub fn note_hit(&self, chain: &Chain, now: u64) {
+        if chain.timed_hits.load(Relaxed) < TIMED_HITS {
+            chain.read_ahead_if_cold(now);
+        }
+        if let Some(table) = chain.only_table() {
+            chain.snapshot.note_hit(table, now, || self.folder.vfs.open(&self.path(table.name), Open::Read));
+        }
+    }
+
+    pub fn release_snapshot(&self) {
+        host::read(&self.current).clone().snapshot.release();
+    }
+
     fn path(&self, name: TableName) -> PathBuf {
         self.folder.path(INDEX).join(name.text())
     }
@@ -106,7 +154,6 @@ impl Chains {
     /// The chain, from the folder itself.
     #[cold]
     pub fn list(&self) -> Result<Arc<Chain>, Failure> {
-        host::check_memory()?;
         let (start, known) = (host::nanos(), host::read(&self.current).clone());
         let (has_own_folder, has_format_1) = self.folder.check().map_err(Failure::Off)?;
         let mut chain = Chain { has_own_folder, has_format_1, ..Chain::default() };

@@ -7,17 +7,20 @@
 //! without it. It then writes only where the holder will not, and retires what the holder might.
 
 mod chain;
+mod snapshot;
 mod table;
 
-pub(crate) use chain::{Chain, LEASE};
-pub(crate) use table::{Matches, SHARD_BYTES, SHARD_SLOTS};
+pub(crate) use chain::Chain;
+pub(crate) use table::{LEASE, Matches, SHARD_BYTES, SHARD_SLOTS};
 
 use super::folder::Folder;
 use crate::format::slot::{Place, Slot, Usage};
 use crate::format::tag::Tag;
+use crate::host;
 use crate::outcome::Failure;
 use chain::Chains;
 use rustc_hash::FxHashSet;
+use snapshot::NoCopies;
 use std::io::{self, ErrorKind};
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -98,6 +101,7 @@ impl Index {
         self.chains.change(|chain| {
             let mut home = chain.lock_home(slot.tag, patience)?;
             let own = home.positions_of_key(slot.tag, is_own);
+            let _no_copies = (!own.is_empty() || !home.is_locked).then(|| NoCopies::of(home.table)).transpose()?;
             let at = match own.first() {
                 Some(at) if home.is_locked => *at,
                 _ => home.vacancy(slot.tag)?.ok_or(Failure::ShardFull)?,
@@ -110,12 +114,41 @@ impl Index {
         })
     }
 
+    /// The same for a tag that has no slot, which is the usual case, with one read fewer: `append` writes
+    /// the record once that is certain. Returns false, having changed nothing, in any other case.
+    #[inline]
+    pub fn put_new(
+        &self,
+        tag: Tag,
+        append: impl FnOnce() -> io::Result<Slot>,
+        is_own: IsOwn<'_>,
+    ) -> Result<bool, Failure> {
+        let now = host::nanos();
+        let chain = self.chains.at(now)?;
+        if chain.tables.len() != 1 || chain.has_format_1 || !chain.is_writable_at(now) {
+            return Ok(false);
+        }
+        let mut home = chain.lock_home(tag, Duration::ZERO)?;
+        let is_new = home.is_locked && home.positions_of(tag).is_empty();
+        let Some(at) = is_new.then(|| home.vacancy(tag)).transpose()?.flatten() else { return Ok(false) };
+        let slot = append()?;
+        home.fill(at, &slot)?;
+        drop(home);
+        if !Arc::ptr_eq(&chain, &self.chains.current()?) {
+            self.put(&slot, Duration::ZERO, is_own)?;
+        }
+        Ok(true)
+    }
+
     /// Returns whether the key had a slot.
     pub fn remove(&self, tag: Tag, patience: Duration, is_own: IsOwn<'_>) -> Result<bool, Failure> {
         let mut any = false;
         self.chains.change(|chain| {
             if !chain.tables.is_empty() {
-                any |= chain.clear_key(&mut chain.lock_home(tag, patience)?, tag, is_own, None)?;
+                let mut home = chain.lock_home(tag, patience)?;
+                let may_have_slot = !home.is_locked || !home.positions_of(tag).is_empty();
+                let _no_copies = may_have_slot.then(|| NoCopies::of(home.table)).transpose()?;
+                any |= chain.clear_key(&mut home, tag, is_own, None)?;
             }
             Ok(())
         })?;
@@ -230,6 +263,8 @@ impl Index {
         let (mut entries, mut any) = (0, false);
         self.chains.change(|chain| {
             let Some(last) = chain.tables.last() else { return Ok(()) };
+            // A reader may still have a ghost's segment open.
+            let _no_copies = NoCopies::of(last)?;
             for number in only.map_or(0..last.name.shards, |tag| last.home(tag).0..last.home(tag).0 + 1) {
                 let mut shard = last.lock(number, patience)?;
                 if !shard.is_locked {

@@ -14,6 +14,8 @@ use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+/// How long what a reader has learnt of the index stays good, in nanoseconds.
+pub(crate) const LEASE: u64 = 250_000;
 const BUCKET_SLOTS: usize = 7;
 const BUCKET_BYTES: usize = 256;
 const FLAG_OFFSET: usize = BUCKET_SLOTS * Slot::BYTES;
@@ -123,9 +125,17 @@ impl Table {
         Ok(())
     }
 
+    /// The intact slot that carries `tag` in its home bucket, in a copy of the whole table.
+    #[inline]
+    pub fn find_in(&self, copy: &[u8], tag: Tag) -> Option<Slot> {
+        let (number, home) = self.home(tag);
+        let shard = &copy[number as usize * SHARD_BYTES..];
+        in_bucket(home).find(|at| word(&shard[*at..]) == tag.0).and_then(|at| Slot::parse(&shard[at..]))
+    }
+
     #[inline]
     pub fn read(&self, number: u32) -> io::Result<Shard<'_>> {
-        let mut shard = Shard { table: self, number, is_locked: false, bytes: [0; SHARD_BYTES] };
+        let mut shard = Shard { table: self, number, is_locked: false, bytes: Vec::new() };
         shard.reread().map(|()| shard)
     }
 
@@ -136,26 +146,26 @@ impl Table {
         let was_stuck = self.stuck.load(Relaxed) & bit != 0;
         let patience = if was_stuck { Duration::ZERO } else { patience };
         let is_locked = host::poll(patience, || self.file.try_lock(Lock::Exclusive(number)))?;
-        if is_locked == was_stuck {
+        if is_locked == was_stuck && (is_locked || !patience.is_zero()) {
             self.stuck.fetch_xor(bit, Relaxed);
         }
-        let mut shard = Shard { table: self, number, is_locked, bytes: [0; SHARD_BYTES] };
+        let mut shard = Shard { table: self, number, is_locked, bytes: Vec::new() };
         shard.reread().map(|()| shard)
     }
 }
 
 /// A copy of a shard. Each change goes to the file at once. A position is an offset in the shard.
 pub(super) struct Shard<'a> {
-    table: &'a Table,
+    pub table: &'a Table,
     number: u32,
     pub is_locked: bool,
-    bytes: [u8; SHARD_BYTES],
+    bytes: Vec<u8>,
 }
 
 impl Shard<'_> {
     pub fn reread(&mut self) -> io::Result<()> {
-        let len = self.table.file.read(u64::from(self.number) * SHARD_BYTES as u64, &mut self.bytes)?;
-        self.bytes[len..].fill(0);
+        self.bytes = self.table.file.read_vec(u64::from(self.number) * SHARD_BYTES as u64, SHARD_BYTES)?;
+        self.bytes.resize(SHARD_BYTES, 0);
         Ok(())
     }
 
