@@ -40,7 +40,7 @@ impl GlCompiler {
     }
 
     pub(super) fn build(&self, input: &Input) -> Result<(Program, ProgramObject<'_>), CompileError> {
-        let texts = input.expand()?;
+        let texts = glsl::texts(input, &self.gl.features)?;
         let object = self.gl.create_program();
         state::apply(&object, &input.state)?;
         if self.can_load() {

@@ -2,47 +2,50 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, CString, c_char};
-use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use glslang_sys as sys;
 use shadercache_metadata::Stage;
 
-use super::Target;
+use super::includer::{Includer, shadercache_glslang_read};
 use super::limits::LIMITS;
+use super::units::Units;
+use super::{SpirvVersion, Target};
+use crate::source::Walk;
 
 /// The version of a unit with no `#version`. glslang also gives it to the `VULKAN` and `GL_SPIRV`
 /// macros, which must be 100.
 const DEFAULT_VERSION: i32 = 100;
 
-/// The target that glslang's tables of built-in symbols were made for. It does not tell Vulkan
-/// versions apart, so they are made anew when the target changes.
-static TABLES: RwLock<Option<Target>> = RwLock::new(None);
+/// The target that glslang's tables of built-in symbols were made for. It does not tell versions
+/// of Vulkan or SPIR-V apart, so they are made anew when the target changes.
+static TABLES: RwLock<Option<(Target, SpirvVersion)>> = RwLock::new(None);
 
 /// Proof that glslang is set up for one target.
 pub(super) struct Session {
     pub target: Target,
+    spirv: SpirvVersion,
     debug_info: bool,
-    _tables: RwLockReadGuard<'static, Option<Target>>,
+    _tables: RwLockReadGuard<'static, Option<(Target, SpirvVersion)>>,
 }
 
 impl Session {
-    pub fn new(target: Target, debug_info: bool) -> Self {
+    pub fn new(target: Target, spirv: SpirvVersion, debug_info: bool) -> Self {
         let mut tables = TABLES.read().unwrap_or_else(PoisonError::into_inner);
-        if *tables != Some(target) {
+        if *tables != Some((target, spirv)) {
             drop(tables);
             let mut made_for = TABLES.write().unwrap_or_else(PoisonError::into_inner);
             // SAFETY: every shader and program borrows a session, and the lock excludes those.
             unsafe {
-                if made_for.replace(target).is_some() {
+                if made_for.replace((target, spirv)).is_some() {
                     sys::glslang_finalize_process();
                 }
                 sys::glslang_initialize_process();
             }
             tables = RwLockWriteGuard::downgrade(made_for);
         }
-        Self { target, debug_info, _tables: tables }
+        Self { target, spirv, debug_info, _tables: tables }
     }
 
     fn messages(&self) -> sys::glslang_messages_t {
@@ -61,25 +64,23 @@ impl Session {
 /// One unit of one stage.
 pub(super) struct Shader<'a> {
     raw: NonNull<sys::glslang_shader_t>,
-    /// Boxed, because glslang keeps the address of its `code` field.
-    input: Box<sys::glslang_input_t>,
-    code: CString,
-    session: PhantomData<&'a Session>,
+    session: &'a Session,
+    units: &'a Units<'a>,
+    unit: usize,
 }
 
 impl<'a> Shader<'a> {
-    pub fn new(session: &'a Session, stage: Stage, code: &str) -> Self {
-        let code = c_string(code);
+    pub fn new(session: &'a Session, units: &'a Units<'a>, unit: usize) -> Self {
         let target = session.target;
-        let (client, client_version, spirv_version) = environment(target);
-        let input = Box::new(sys::glslang_input_t {
+        let (client, client_version) = client(target);
+        let input = sys::glslang_input_t {
             language: sys::glslang_source_t::GLSL,
-            stage: raw_stage(stage),
+            stage: raw_stage(units.input.stages()[unit]),
             client,
             client_version,
             target_language: sys::glslang_target_language_t::SPIRV,
-            target_language_version: spirv_version,
-            code: code.as_ptr(),
+            target_language_version: raw_spirv(session.spirv),
+            code: c"".as_ptr(),
             default_version: DEFAULT_VERSION,
             default_profile: sys::glslang_profile_t::None,
             force_default_version_and_profile: 0,
@@ -92,9 +93,9 @@ impl<'a> Shader<'a> {
                 free_include_result: None,
             },
             callbacks_ctx: ptr::null_mut(),
-        });
-        // SAFETY: the input and its code live as long as the shader.
-        let raw = NonNull::new(unsafe { sys::glslang_shader_create(&*input) });
+        };
+        // SAFETY: glslang keeps only the address of the input's code, which `read` replaces before it is used.
+        let raw = NonNull::new(unsafe { sys::glslang_shader_create(&input) });
         let raw = raw.expect("glslang refuses only a null input");
         if target == Target::OpenGl {
             // These only stop glslang from demanding what `assign` adds later.
@@ -103,28 +104,44 @@ impl<'a> Shader<'a> {
             // SAFETY: the shader is live.
             unsafe { sys::glslang_shader_set_options(raw.as_ptr(), options.0) };
         }
-        Self { raw, input, code, session: PhantomData }
-    }
-
-    /// Compiles the unit, and tells whether it is valid.
-    pub fn parse(&mut self, log: &mut String) -> bool {
-        let raw = self.raw.as_ptr();
-        // SAFETY: the shader and its input are live. The parser runs the preprocessor itself, so
-        // it can take the code as it is.
+        // SAFETY: the shader is live, and the preamble outlives it.
         unsafe {
-            sys::glslang_shader_set_preprocessed_code(raw, self.code.as_ptr());
-            let parsed = sys::glslang_shader_parse(raw, &*self.input) != 0;
-            *log += &string(sys::glslang_shader_get_info_log(raw));
-            parsed
+            sys::glslang_shader_set_preamble(raw.as_ptr(), units.preamble.as_ptr());
+            sys::glslang_shader_set_glsl_version(raw.as_ptr(), units.raised_version(unit).unwrap_or(0).into());
         }
+        Self { raw, session, units, unit }
     }
 
-    /// The text with its macros expanded and its conditions decided.
-    pub fn preprocess(self) -> String {
-        // SAFETY: the shader and its input are live.
+    /// Compiles the unit. Tells whether it is valid, and returns the log.
+    pub fn parse(&mut self) -> (bool, String) {
+        // SAFETY: the shader is live.
+        (self.read(false), unsafe { string(sys::glslang_shader_get_info_log(self.raw.as_ptr())) })
+    }
+
+    /// The text with its includes in place, its macros expanded and its conditions decided.
+    pub fn preprocess(mut self) -> String {
+        self.read(true);
+        // SAFETY: the shader is live.
+        unsafe { string(sys::glslang_shader_get_preprocessed_code(self.raw.as_ptr())) }
+    }
+
+    fn read(&mut self, only_preprocess: bool) -> bool {
+        let Self { raw, session, units, unit } = *self;
+        let text = c_string(&units.text(unit));
+        // SAFETY: all that is passed outlives the call, and glslang copies what it keeps. The C interface's message
+        // bits are those of the C++ one.
         unsafe {
-            sys::glslang_shader_preprocess(self.raw.as_ptr(), &*self.input);
-            string(sys::glslang_shader_get_preprocessed_code(self.raw.as_ptr()))
+            let mut includer = Includer::new(raw.as_ptr(), Walk::new(units.input, unit), &units.names);
+            shadercache_glslang_read(
+                raw.as_ptr(),
+                text.as_ptr(),
+                units.names[unit].as_ptr(),
+                &LIMITS,
+                DEFAULT_VERSION,
+                session.messages().0 as u32,
+                only_preprocess,
+                &includer.host(),
+            )
         }
     }
 }
@@ -158,19 +175,16 @@ impl<'a> Linked<'a> {
         }
     }
 
-    /// The SPIR-V of a linked stage, and the messages about it. `file` names its source in debug information.
-    pub fn spirv(&mut self, stage: Stage, file: &str) -> (Vec<u32>, String) {
+    /// The SPIR-V of a linked stage, and the messages about it.
+    pub fn spirv(&mut self, stage: Stage) -> (Vec<u32>, String) {
+        assert!(self.shaders.iter().any(|shader| shader.units.input.stages()[shader.unit] == stage));
         let (raw, stage) = (self.raw.as_ptr(), raw_stage(stage));
-        assert!(self.shaders.iter().any(|s| s.input.stage == stage));
         // SAFETY: the options are flags and optional strings, for which zero means none.
         let mut options: sys::glslang_spv_options_t = unsafe { std::mem::zeroed() };
         options.disable_optimizer = true;
         options.generate_debug_info = self.session.debug_info;
         // SAFETY: the program has this stage, and the words are copied before the next call.
         unsafe {
-            if options.generate_debug_info {
-                sys::glslang_program_set_source_file(raw, stage, c_string(file).as_ptr());
-            }
             sys::glslang_program_SPIRV_generate_with_options(raw, stage, &mut options);
             let words = match sys::glslang_program_SPIRV_get_size(raw) {
                 0 => Vec::new(),
@@ -189,7 +203,7 @@ impl Drop for Linked<'_> {
 }
 
 /// A NUL becomes a character that the compiler refuses, so that it cannot cut the text short.
-fn c_string(text: &str) -> CString {
+pub(super) fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "\u{fffd}")).expect("no NUL is left")
 }
 
@@ -203,21 +217,22 @@ unsafe fn string(text: *const c_char) -> String {
     unsafe { CStr::from_ptr(text) }.to_string_lossy().into()
 }
 
-/// Each API version with the highest SPIR-V version that it must take.
-fn environment(
-    target: Target,
-) -> (sys::glslang_client_t, sys::glslang_target_client_version_t, sys::glslang_target_language_version_t) {
+fn client(target: Target) -> (sys::glslang_client_t, sys::glslang_target_client_version_t) {
     use sys::glslang_client_t::{OpenGL, Vulkan};
     use sys::glslang_target_client_version_t as Api;
-    use sys::glslang_target_language_version_t as Spirv;
     match target {
-        Target::OpenGl => (OpenGL, Api::OpenGL450, Spirv::SPIRV1_0),
-        Target::Vulkan1_0 => (Vulkan, Api::Vulkan1_0, Spirv::SPIRV1_0),
-        Target::Vulkan1_1 => (Vulkan, Api::Vulkan1_1, Spirv::SPIRV1_3),
-        Target::Vulkan1_2 => (Vulkan, Api::Vulkan1_2, Spirv::SPIRV1_5),
-        Target::Vulkan1_3 => (Vulkan, Api::Vulkan1_3, Spirv::SPIRV1_6),
-        Target::Vulkan1_4 => (Vulkan, Api::Vulkan1_4, Spirv::SPIRV1_6),
+        Target::OpenGl => (OpenGL, Api::OpenGL450),
+        Target::Vulkan1_0 => (Vulkan, Api::Vulkan1_0),
+        Target::Vulkan1_1 => (Vulkan, Api::Vulkan1_1),
+        Target::Vulkan1_2 => (Vulkan, Api::Vulkan1_2),
+        Target::Vulkan1_3 => (Vulkan, Api::Vulkan1_3),
+        Target::Vulkan1_4 => (Vulkan, Api::Vulkan1_4),
     }
+}
+
+fn raw_spirv(version: SpirvVersion) -> sys::glslang_target_language_version_t {
+    use sys::glslang_target_language_version_t::*;
+    [SPIRV1_0, SPIRV1_1, SPIRV1_2, SPIRV1_3, SPIRV1_4, SPIRV1_5, SPIRV1_6][version as usize]
 }
 
 fn raw_stage(stage: Stage) -> sys::glslang_stage_t {

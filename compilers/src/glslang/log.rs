@@ -14,6 +14,27 @@ const NEEDS_DRIVER: [&str; 8] = [
     "bindless",
 ];
 
+/// The end of glslang's warning about a `#pragma once`, which the includer obeys in its stead.
+pub(super) const ONCE_WARNING: &str = "'#pragma once' : not implemented";
+
+/// A unit's log as it is stored.
+pub(super) fn of_unit(log: &str) -> String {
+    let mut kept = String::new();
+    for line in log.lines().filter(|line| !line.contains(ONCE_WARNING)) {
+        let line = match line.split_once("'#include' : cannot include") {
+            Some((place, rest)) => &format!("{place}cannot include{}", rest.split(" for header name").next().unwrap_or(rest)),
+            None => line,
+        };
+        // A bare number comes from the shader's own `#line`, and must not be taken for one of the input's files.
+        let numbered = |(_, rest): &(&str, &str)| rest.split(':').next().is_some_and(|n| n.parse::<u32>().is_ok());
+        kept += &match line.split_once(": ").filter(numbered) {
+            Some((severity, rest)) => format!("{severity}: source string {rest}\n"),
+            None => format!("{line}\n"),
+        };
+    }
+    kept
+}
+
 /// glslang logs some errors without counting them, so the log decides.
 pub(super) fn has_errors(log: &str) -> bool {
     log.lines().any(|line| line.starts_with("ERROR:") || line.starts_with("INTERNAL ERROR:"))
@@ -50,7 +71,7 @@ pub(super) fn explain_failure(target: Target, log: &str) -> String {
         log += "note: old GLSL, subroutines, bindless textures and some extensions have no \
                 SPIR-V form; compile them with --target driver\n";
     } else if target != Target::OpenGl && log.contains("SPIR-V version") {
-        log += "note: this needs a later Vulkan target, such as --target vulkan1.2\n";
+        log += "note: this needs a later Vulkan target, such as --target vulkan1.2, or --target-spv 1.4\n";
     }
     log
 }

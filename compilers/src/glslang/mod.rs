@@ -8,6 +8,7 @@ mod checks;
 mod declare;
 mod evaluate;
 mod ffi;
+mod includer;
 mod instruction;
 mod layout;
 mod limits;
@@ -17,8 +18,8 @@ mod outline;
 mod patch;
 mod target;
 mod types;
+mod units;
 mod usage;
-mod version;
 
 use std::collections::BTreeMap;
 
@@ -33,7 +34,8 @@ use ffi::{Linked, Session, Shader};
 use log::{explain_failure, has_errors, without_false_mismatches};
 use module::Module;
 use outline::Outline;
-pub use target::Target;
+pub use target::{SpirvVersion, Target};
+use units::Units;
 
 /// The build of glslang: the pinned `glslang-sys`. glslang's own version number lags its code.
 const GLSLANG_BUILD: &str = "glslang e1b562a";
@@ -55,6 +57,7 @@ const GLSLANG_BUILD: &str = "glslang e1b562a";
 #[derive(Clone, Debug)]
 pub struct Glslang {
     target: Target,
+    spirv: SpirvVersion,
     debug_info: bool,
     keyer: Keyer,
 }
@@ -62,6 +65,11 @@ pub struct Glslang {
 impl Glslang {
     /// With `debug_info`, the SPIR-V holds the source, file names and line numbers.
     pub fn new(target: Target, debug_info: bool) -> Self {
+        Self::with_spirv(target, target.spirv(), debug_info)
+    }
+
+    /// For another version of SPIR-V than the target's own, as `VK_KHR_spirv_1_4` allows.
+    pub fn with_spirv(target: Target, spirv: SpirvVersion, debug_info: bool) -> Self {
         // The metadata depends on this crate's code as well as on glslang's.
         let identity = DriverIdentity {
             build: format!("{GLSLANG_BUILD}, shadercache {}", env!("CARGO_PKG_VERSION")).into(),
@@ -69,10 +77,10 @@ impl Glslang {
         };
         let settings = CompilerSettings {
             api: target.name().into(),
-            options: BTreeMap::from([("debug_info".into(), debug_info.to_string())]),
+            options: BTreeMap::from([("debug_info".into(), debug_info.to_string()), ("spirv".into(), spirv.name().into())]),
             ..CompilerSettings::default()
         };
-        Self { target, debug_info, keyer: Keyer::new(&identity, &settings, HashKind::Blake3) }
+        Self { target, spirv, debug_info, keyer: Keyer::new(&identity, &settings, HashKind::Blake3) }
     }
 
     /// A name for people, such as `glslang e1b562a (opengl)`.
@@ -85,18 +93,18 @@ impl Glslang {
     }
 
     /// `None` when `log` says why not.
-    fn build(&self, input: &Input, units: &[(Stage, String)], log: &mut String) -> Option<Program> {
-        let session = Session::new(self.target, self.debug_info);
-        let mut binaries = generate(&session, input, units, log)?;
+    fn build(&self, input: &Input, log: &mut String) -> Option<Program> {
+        let session = Session::new(self.target, self.spirv, self.debug_info);
+        let units = Units::new(input, self.debug_info);
+        let mut binaries = generate(&session, &units, log)?;
+        // Vulkan needs only booleans and alignments from the source, and a macro can paste any word together.
+        let needs_outline = !self.is_vulkan() || ["bool", "bvec", "align", "##"].iter().any(|word| units.mention(word));
         let mut stages = Vec::new();
         for (stage, words) in &binaries {
             let module = Module::read(words);
             let mut outline = Outline::default();
-            for (_, text) in units.iter().filter(|(own, _)| own == stage) {
-                // Vulkan needs only booleans and alignments from the source.
-                if !self.is_vulkan() || ["bool", "bvec", "align"].iter().any(|word| text.contains(word)) {
-                    outline.add(&Shader::new(&session, *stage, text).preprocess());
-                }
+            for unit in (0..input.stages().len()).filter(|&unit| needs_outline && input.stages()[unit] == *stage) {
+                outline.add(&Shader::new(&session, &units, unit).preprocess());
             }
             let declared = declare::declare(*stage, self.is_vulkan(), &module, &outline);
             logged(checks::check(&declared.unit, &outline), log)?;
@@ -138,10 +146,8 @@ impl Compiler for Glslang {
                 "ERROR: SPIR-V takes bindings and transform feedback only from layout qualifiers",
             ));
         }
-        let mut units = if self.debug_info { input.expand_named() } else { input.expand() }?;
-        version::raise(&mut units);
         let mut log = String::new();
-        match self.build(input, &units, &mut log) {
+        match self.build(input, &mut log) {
             Some(program) => Ok((Program { info_log: log, ..program }, ())),
             None => Err(CompileError::new(explain_failure(self.target, &log))),
         }
@@ -153,21 +159,18 @@ impl Compiler for Glslang {
 }
 
 /// The SPIR-V of each stage, in pipeline order.
-fn generate(
-    session: &Session,
-    input: &Input,
-    units: &[(Stage, String)],
-    log: &mut String,
-) -> Option<Vec<(Stage, Vec<u32>)>> {
+fn generate(session: &Session, units: &Units, log: &mut String) -> Option<Vec<(Stage, Vec<u32>)>> {
     let mut shaders = Vec::new();
     let mut parsed = true;
-    for ((stage, text), number) in units.iter().zip(1..) {
-        if let Err(reason) = version::check(session.target, text) {
-            *log += &format!("ERROR: {number}:{}: {reason}\n", input.first_line(number - 1));
+    for unit in 0..units.input.stages().len() {
+        if let Err(reason) = units.check_version(session.target, unit) {
+            *log += &format!("ERROR: @{}:{}: {reason}\n", unit + 1, units.input.first_line(unit));
             continue;
         }
-        let mut shader = Shader::new(session, *stage, text);
-        parsed &= shader.parse(log);
+        let mut shader = Shader::new(session, units, unit);
+        let (valid, messages) = shader.parse();
+        parsed &= valid;
+        *log += &log::of_unit(&messages);
         shaders.push(shader);
     }
     if !parsed || has_errors(log) {
@@ -178,11 +181,10 @@ fn generate(
     if has_errors(log) {
         return None;
     }
-    let stages: StageSet = units.iter().map(|&(stage, _)| stage).collect();
+    let stages: StageSet = units.input.stages().iter().copied().collect();
     let mut binaries = Vec::new();
     for stage in stages.in_pipeline_order() {
-        let (_, name) = units.iter().zip(input.names()).find(|((own, _), _)| *own == stage)?;
-        let (words, messages) = linked.spirv(stage, name);
+        let (words, messages) = linked.spirv(stage);
         for message in messages.lines() {
             // "Missing functionality" leaves a module that does the wrong thing.
             match message.strip_prefix("warning: ") {

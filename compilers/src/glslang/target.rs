@@ -35,4 +35,37 @@ impl Target {
             Self::Vulkan1_4 => "vulkan1.4",
         }
     }
+
+    /// The highest version of SPIR-V that every driver of this API takes.
+    pub fn spirv(self) -> SpirvVersion {
+        match self {
+            Self::OpenGl | Self::Vulkan1_0 => SpirvVersion::V1_0,
+            Self::Vulkan1_1 => SpirvVersion::V1_3,
+            Self::Vulkan1_2 => SpirvVersion::V1_5,
+            Self::Vulkan1_3 | Self::Vulkan1_4 => SpirvVersion::V1_6,
+        }
+    }
+}
+
+/// A version of SPIR-V.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum SpirvVersion {
+    V1_0,
+    V1_1,
+    V1_2,
+    V1_3,
+    V1_4,
+    V1_5,
+    V1_6,
+}
+
+impl SpirvVersion {
+    /// Every version.
+    pub const ALL: [Self; 7] = [Self::V1_0, Self::V1_1, Self::V1_2, Self::V1_3, Self::V1_4, Self::V1_5, Self::V1_6];
+
+    /// Its name on the command line, such as `1.4`.
+    pub fn name(self) -> &'static str {
+        ["1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6"][self as usize]
+    }
 }

@@ -6,6 +6,9 @@ use std::{fs, io};
 
 use shadercache_metadata::Stage;
 
+use super::scan::pragma_stages;
+use super::text::read_text;
+
 /// How files make programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grouping {
@@ -22,13 +25,22 @@ pub enum FindError {
     #[error("{path}: {1}", path = .0.display())]
     Unreadable(PathBuf, io::Error),
     /// A file was named whose extension gives no stage.
-    #[error("{}: the name gives no shader stage; end it in one of .{}",
+    #[error("{}: the name gives no shader stage; end it in one of .{}, or in .glsl with a #pragma shader_stage",
         .0.display(), Stage::ALL.iter().map(|stage| stage.name()).collect::<Vec<_>>().join(" ."))]
     UnknownStage(PathBuf),
     /// A `.shader_test` was named where files stand alone.
     #[error("{}: a .shader_test is a linked OpenGL program, which this target does not take",
         .0.display())]
     NotSeparate(PathBuf),
+}
+
+/// What the paths given hold.
+#[derive(Debug, Default)]
+pub struct Search {
+    /// In the order of their names.
+    pub programs: Vec<Found>,
+    /// The files in the folders that belong to none of those.
+    pub skipped: Vec<PathBuf>,
 }
 
 /// The files of one program.
@@ -80,17 +92,23 @@ impl Found {
 }
 
 impl ShaderFile {
-    fn new(path: PathBuf, mut stem: PathBuf) -> Option<Self> {
-        if stem.extension()?.eq_ignore_ascii_case("glsl") {
-            stem.set_extension("");
+    fn new(path: &Path, name: &Path) -> Option<Self> {
+        let is_glsl = name.extension()?.eq_ignore_ascii_case("glsl");
+        let split = |name: &Path, stage| {
+            let extension = name.extension()?.to_str()?.to_owned();
+            Some(Self { path: path.into(), stem: name.with_extension(""), extension, stage })
+        };
+        let inner = if is_glsl { name.with_extension("") } else { name.into() };
+        let kind = inner.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        match Stage::from_name(&kind) {
+            None if kind == "shader_test" => split(&inner, None),
+            None if is_glsl => split(name, Some(*pragma_stages(&read_text(path).ok()?).first()?)),
+            stage => split(&inner, Some(stage?)),
         }
-        let extension = stem.extension()?.to_str()?.to_owned();
-        let stage = Stage::from_name(&extension.to_ascii_lowercase());
-        if stage.is_none() && !extension.eq_ignore_ascii_case("shader_test") {
-            return None;
-        }
-        stem.set_extension("");
-        Some(Self { path, stem, extension, stage })
+    }
+
+    pub fn staged_by_pragma(&self) -> bool {
+        self.extension.eq_ignore_ascii_case("glsl")
     }
 
     pub fn name(&self) -> PathBuf {
@@ -103,9 +121,14 @@ impl ShaderFile {
 /// A program is named from the folder that was given. If two would then share a name, all are
 /// named from the closest folder that holds every path.
 pub fn find(paths: &[PathBuf], grouping: Grouping) -> Result<Vec<Found>, FindError> {
-    let mut roots = Vec::new();
+    Ok(search(paths, grouping)?.programs)
+}
+
+/// As [`find`], and also tells what it passed over.
+pub fn search(paths: &[PathBuf], grouping: Grouping) -> Result<Search, FindError> {
+    let (mut roots, mut skipped) = (Vec::new(), Vec::new());
     for path in paths {
-        roots.push(search(path, grouping)?);
+        roots.push(search_one(path, grouping, &mut skipped)?);
     }
     if roots.len() > 1 {
         disambiguate(&mut roots);
@@ -115,7 +138,7 @@ pub fn find(paths: &[PathBuf], grouping: Grouping) -> Result<Vec<Found>, FindErr
         let stem = file.stem.as_os_str();
         (stem.to_ascii_lowercase(), stem.to_owned(), file.stage)
     });
-    Ok(group(files, grouping))
+    Ok(Search { programs: group(files, grouping), skipped })
 }
 
 /// What one of the given paths holds.
@@ -129,17 +152,21 @@ fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> FindError {
     move |error| FindError::Unreadable(path.into(), error)
 }
 
-fn search(path: &Path, grouping: Grouping) -> Result<Root, FindError> {
+fn search_one(path: &Path, grouping: Grouping, skipped: &mut Vec<PathBuf>) -> Result<Root, FindError> {
     let takes = |file: &ShaderFile| file.stage.is_some() || grouping == Grouping::Linked;
     if fs::metadata(path).map_err(unreadable(path))?.is_dir() {
         let mut files = Vec::new();
         let folder = fs::canonicalize(path).map_err(unreadable(path))?;
-        walk(path, Path::new(""), &mut vec![folder.clone()], &mut files)?;
-        files.retain(takes);
+        walk(path, Path::new(""), &mut vec![folder.clone()], &mut |path, below| {
+            match ShaderFile::new(&path, below).filter(takes) {
+                Some(file) => files.push(file),
+                None => skipped.push(path),
+            }
+        })?;
         return Ok(Root { folder, files });
     }
     let name = path.file_name().unwrap_or_default();
-    let file = ShaderFile::new(path.into(), name.into()).ok_or_else(|| FindError::UnknownStage(path.into()))?;
+    let file = ShaderFile::new(path, name.as_ref()).ok_or_else(|| FindError::UnknownStage(path.into()))?;
     if !takes(&file) {
         return Err(FindError::NotSeparate(path.into()));
     }
@@ -147,7 +174,7 @@ fn search(path: &Path, grouping: Grouping) -> Result<Root, FindError> {
 }
 
 /// `inside` holds the real paths of the folders being searched, so that a link cannot loop.
-fn walk(folder: &Path, below: &Path, inside: &mut Vec<PathBuf>, files: &mut Vec<ShaderFile>) -> Result<(), FindError> {
+fn walk(folder: &Path, below: &Path, inside: &mut Vec<PathBuf>, visit: &mut dyn FnMut(PathBuf, &Path)) -> Result<(), FindError> {
     for entry in fs::read_dir(folder).map_err(unreadable(folder))? {
         let entry = entry.map_err(unreadable(folder))?;
         let name = entry.file_name();
@@ -165,12 +192,12 @@ fn walk(folder: &Path, below: &Path, inside: &mut Vec<PathBuf>, files: &mut Vec<
             let real = link.unwrap_or_else(|| inside[inside.len() - 1].join(&name));
             if !inside.iter().any(|open| open.starts_with(&real)) {
                 inside.push(real);
-                walk(&path, &below, inside, files)?;
+                walk(&path, &below, inside, visit)?;
                 inside.pop();
             }
         } else if kind.is_file() || kind.is_symlink() {
             // A link to nothing is kept, and reported when it is read.
-            files.extend(ShaderFile::new(path, below));
+            visit(path, &below);
         }
     }
     Ok(())

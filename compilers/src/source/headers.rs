@@ -1,29 +1,35 @@
-//! Resolves `#include`, reading each file once however many programs use it.
+//! Finds the files that a program could include, reading each once however many programs use it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use std::{env, fs, io};
+use std::{fs, io};
 
-use super::directives::{Include, includes};
-use super::input::{File, Included, Text};
+use super::input::{File, Input, Text};
+use super::scan::Request;
 use super::text::read_text;
 
-/// A file, by its folder's device and inode and its own name. The file's inode would not do,
-/// because its own includes are searched beside the name that it was reached by.
-type Identity = (u64, u64, OsString);
+/// A device and an inode.
+type Inode = (u64, u64);
 
-/// Every include file met so far. Their `includes` index this same table.
+#[derive(Clone, Debug)]
+struct Header {
+    text: Arc<Text>,
+    inode: Inode,
+    /// Its own includes are searched beside the name that it was reached by. So a file that is linked into two
+    /// folders is two headers.
+    folder: Inode,
+}
+
+/// Every include file met so far.
 #[derive(Debug, Default)]
 pub(super) struct Headers {
     search: Vec<PathBuf>,
-    files: Vec<File>,
-    by_identity: HashMap<Identity, usize>,
-    by_candidate: HashMap<OsString, Option<Result<usize, String>>>,
-    /// How many of `files` have had their own includes resolved.
-    resolved: usize,
+    texts: HashMap<Inode, Arc<Text>>,
+    /// `None` where there is no such file, so that the search goes on.
+    by_path: HashMap<OsString, Option<Result<Header, String>>>,
 }
 
 impl Headers {
@@ -31,73 +37,60 @@ impl Headers {
         Self { search, ..Self::default() }
     }
 
-    /// Resolves the includes of `files`, and appends every file that they can reach.
-    pub fn complete(&mut self, files: &mut Vec<File>) {
-        for file in files.iter_mut() {
-            file.includes = self.resolve_all(file);
-        }
-        while let Some(header) = self.files.get(self.resolved).cloned() {
-            self.files[self.resolved].includes = self.resolve_all(&header);
-            self.resolved += 1;
-        }
-        let mut renumbered = HashMap::new();
+    /// Appends every file that the units can reach, and links each request to its file.
+    pub fn complete(&mut self, input: &mut Input) {
+        let (mut positions, mut originals) = (HashMap::new(), HashMap::new());
+        let mut names: HashSet<_> = input.files.iter().map(|file| file.name.clone()).collect();
         let mut next = 0;
-        while let Some(file) = files.get_mut(next) {
-            let mut includes = std::mem::take(&mut file.includes);
-            for Included { name, file } in &mut includes {
-                let Ok(index) = file else { continue };
-                *index = *renumbered.entry(*index).or_insert_with(|| {
-                    files.push(File { name: name.clone(), ..self.files[*index].clone() });
-                    files.len() - 1
-                });
-            }
-            files[next].includes = includes;
+        while let Some(file) = input.files.get(next) {
+            let (text, from) = (file.text.clone(), file.path().to_owned());
+            let links = text.requests.iter().map(|request| {
+                let (path, header) = self.find(&from, request)?;
+                let index = *positions.entry((header.folder, header.inode)).or_insert(input.files.len());
+                if index == input.files.len() {
+                    let mut name: Arc<str> = request.name.as_str().into();
+                    if !names.insert(name.clone()) {
+                        name = format!("{name} ({index})").into();
+                    }
+                    let original = Some(*originals.entry(header.inode).or_insert(index)).filter(|&first| first != index);
+                    input.files.push(File { original, ..File::new(name, Some(&path), header.text) });
+                } else if input.files[index].path() != path {
+                    input.other_paths.push(path);
+                }
+                Ok(index)
+            });
+            input.files[next].includes = links.collect();
             next += 1;
         }
     }
 
-    fn resolve_all(&mut self, file: &File) -> Vec<Included> {
-        includes(&file.text.body)
-            .map(|include| Included { name: include.name.into(), file: self.resolve(file.path(), include) })
-            .collect()
-    }
-
-    fn resolve(&mut self, from: &Path, include: Include) -> Result<usize, String> {
-        let name = include.name.replace('\\', "/");
-        if include.local
-            && let Some(found) = self.open(from.with_file_name(&name))
-        {
-            return found;
+    /// A rooted name is searched like any other, as glslc does, and last of all taken as it stands.
+    fn find(&mut self, from: &Path, request: &Request) -> Result<(PathBuf, Header), String> {
+        let name = request.name.replace('\\', "/");
+        let below = Path::new(name.trim_start_matches('/'));
+        let beside = from.parent().filter(|_| request.local);
+        let folders = beside.into_iter().chain(self.search.iter().map(PathBuf::as_path));
+        for folder in folders.chain(name.starts_with('/').then_some(Path::new("/"))) {
+            let path: PathBuf = folder.join(below).components().filter(|part| *part != Component::CurDir).collect();
+            let load = || load(&path, &mut self.texts).map(|loaded| loaded.map_err(|error| error.to_string()));
+            if let Some(found) = self.by_path.entry(path.clone().into()).or_insert_with(load) {
+                return found.clone().map(|header| (path, header));
+            }
         }
-        (0..self.search.len())
-            .find_map(|folder| self.open(self.search[folder].join(&name)))
-            .unwrap_or_else(|| Err("no such file; add its folder with -I".into()))
+        Err("no such file; add its folder with -I".into())
     }
+}
 
-    /// `None` if there is no such file, so that the search goes on.
-    fn open(&mut self, candidate: PathBuf) -> Option<Result<usize, String>> {
-        if let Some(known) = self.by_candidate.get(candidate.as_os_str()) {
-            return known.clone();
-        }
-        let found = candidate.is_file().then(|| self.load(&candidate).map_err(|error| error.to_string()));
-        self.by_candidate.insert(candidate.into(), found.clone());
-        found
-    }
-
-    fn load(&mut self, path: &Path) -> io::Result<usize> {
-        let (folder, name) = (path.with_file_name("."), path.file_name().unwrap_or_default());
-        let status = fs::metadata(&folder)?;
-        let identity = (status.dev(), status.ino(), name.to_owned());
-        if let Some(&index) = self.by_identity.get(&identity) {
-            return Ok(index);
-        }
-        let body = read_text(path).map_err(|error| io::Error::other(error.cause))?;
-        // One spelling, whichever program reached the file first.
-        let real = fs::canonicalize(folder)?.join(name);
-        let path = real.strip_prefix(env::current_dir()?).unwrap_or(&real);
-        let file = File::new(Arc::from(""), Some(path), Text::new(body));
-        self.by_identity.insert(identity, self.files.len());
-        self.files.push(file);
-        Ok(self.files.len() - 1)
-    }
+fn load(path: &Path, texts: &mut HashMap<Inode, Arc<Text>>) -> Option<io::Result<Header>> {
+    let identify = |status: fs::Metadata| (status.dev(), status.ino());
+    let inode = identify(fs::metadata(path).ok().filter(fs::Metadata::is_file)?);
+    let mut read = || {
+        let text = match texts.get(&inode) {
+            Some(text) => text.clone(),
+            None => Text::new(read_text(path).map_err(|error| io::Error::other(error.cause))?),
+        };
+        texts.insert(inode, text.clone());
+        Ok(Header { text, inode, folder: identify(fs::metadata(path.with_file_name("."))?) })
+    };
+    Some(read())
 }

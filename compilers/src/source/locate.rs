@@ -5,7 +5,7 @@ use super::input::{File, Input};
 impl Input {
     /// Rewrites the places in a log as `path:line:`, the form that editors follow.
     ///
-    /// A stored log names files only by their `#line` markers, so it is right in every checkout.
+    /// A stored log names files only by number, or as debug information does, so it is right in every checkout.
     pub fn locate(&self, log: &str) -> String {
         let lines = log.lines().map(str::trim_end).filter(|l| !l.is_empty());
         lines.map(|line| self.locate_line(line) + "\n").collect()
@@ -18,15 +18,15 @@ impl Input {
             .unwrap_or(("", line));
         match self.place(rest) {
             Some((place, message)) => {
-                // A failed include reaches the compiler as an `#error`, which the user did not write.
-                let message = message.replace("'#error' : cannot include", "cannot include");
+                // A failed include reaches a driver as an `#error`, which the user did not write.
+                let message = message.replace("#error cannot include", "cannot include");
                 format!("{place}: {severity}{message}")
             }
             None => format!("{severity}{rest}"),
         }
     }
 
-    /// Splits off a leading `2:14:` (glslang), `2:14(3):` (Mesa) or `2(14) :` (NVIDIA).
+    /// Splits off a leading `@2:14:` (glslang), `2:14(3):` (Mesa) or `2(14) :` (NVIDIA).
     fn place<'a>(&self, text: &'a str) -> Option<(String, &'a str)> {
         let (place, message) = text.split_once(": ")?;
         let place = place.trim_end();
@@ -36,7 +36,7 @@ impl Input {
         });
         let (file, numbers) = named.or_else(|| {
             let (source, numbers) = place.split_once([':', '('])?;
-            let file = match source.parse::<usize>().ok()? {
+            let file = match source.trim_start_matches('@').parse::<usize>().ok()? {
                 0 => self.only_file_with(numbers.split(['(', ')']).next()?.parse().ok()?, message),
                 marker => self.files.get(marker - 1),
             };

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use shadercache_metadata::ApiState;
 
-use super::directives::includes;
 use super::find::Found;
 use super::headers::Headers;
 use super::input::{File, Input, Text};
+use super::scan::pragma_stages;
 use super::shader_test::ShaderTest;
 use super::text::{Cause, ReadError, read_text};
 
@@ -42,6 +42,10 @@ impl Reader {
                 input.files.push(File::new(name.clone(), Some(&file.path), text));
             };
             if let Some(stage) = file.stage {
+                let named = pragma_stages(&body);
+                if !named.is_empty() && (!named.contains(&stage) || named.len() > 1 && file.staged_by_pragma()) {
+                    return Err(ReadError { path: file.path.clone(), cause: Cause::SeveralStages });
+                }
                 add(stage, Text::new(body));
                 continue;
             }
@@ -52,10 +56,9 @@ impl Reader {
         if input.stages.is_empty() {
             return Err(ReadError { path: found.path().into(), cause: Cause::NoShaders });
         }
-        let has_includes = |file: &File| includes(&file.text.body).next().is_some();
-        if input.files.iter().any(has_includes) {
+        if input.files.iter().any(|file| !file.text.requests.is_empty()) {
             let mut headers = self.headers.lock().unwrap_or_else(PoisonError::into_inner);
-            headers.complete(&mut input.files);
+            headers.complete(&mut input);
         }
         Ok(input)
     }

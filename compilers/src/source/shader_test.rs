@@ -1,9 +1,11 @@
 //! The `.shader_test` files of piglit and shader-db.
 
+use std::sync::Arc;
+
 use shadercache_metadata::Stage;
 
-use super::directives::directives;
 use super::input::Text;
+use super::scan::leading_directive;
 use super::text::lines;
 
 const PASSTHROUGH: &str = "\
@@ -63,14 +65,15 @@ impl<'a> ShaderTest<'a> {
     }
 
     /// The GLSL sections. One with no `#version` takes it from `[require]`.
-    pub(super) fn shaders(&self) -> impl Iterator<Item = (Stage, Text)> {
+    pub(super) fn shaders(&self) -> impl Iterator<Item = (Stage, Arc<Text>)> {
         let required = self.requirements().find_map(version);
         self.sections.iter().filter_map(move |section| {
             let (stage, body) = match section.title {
                 "vertex shader passthrough" => (Stage::Vertex, PASSTHROUGH),
                 title => (stage(title.strip_suffix(" shader")?)?, section.body),
             };
-            let versioned = directives(body).any(|directive| directive.name == "version");
+            let versioned = leading_directive(body).is_some_and(|first| first.name == "version")
+                || body.lines().any(|line| line.trim_start().starts_with("#version"));
             let version = required.clone().filter(|_| !versioned);
             Some((stage, Text::section(body.into(), section.first_line, version)))
         })

@@ -25,6 +25,8 @@ pub(super) enum Cause {
     Binary,
     #[error("the file has no GLSL section, such as [vertex shader]")]
     NoShaders,
+    #[error("its name and its #pragma shader_stage lines give more than one stage")]
+    SeveralStages,
 }
 
 /// Reads a file as text with no byte order mark, in which every line ends with `\n`.

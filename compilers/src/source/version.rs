@@ -9,7 +9,7 @@ pub(crate) struct Version {
 }
 
 impl Version {
-    /// Of an expanded unit, in which `#version` comes first.
+    /// Of a text in which `#version` comes first.
     pub fn of(text: &str) -> Option<Self> {
         Self::parse(text.strip_prefix("#version")?)
     }

@@ -1,5 +1,7 @@
 //! Whether a program links.
 
+use std::borrow::Cow;
+
 use shadercache_compilers::glslang::{Glslang, Target};
 use shadercache_compilers::source::Input;
 use shadercache_core::programs::Compiler;
@@ -84,7 +86,9 @@ pub fn check(driver: &Driver, input: &Input, must_fail: bool, tally: &mut Tally)
 /// SPIR-V needs a recent core GLSL, and most tests ask for an old one and name their extensions. So
 /// both sides get each desktop shader as 4.50. Also returns the texts.
 fn raised(input: &Input) -> (Input, Vec<(Stage, String)>) {
-    let mut texts = input.expand().unwrap_or_default();
+    let whole = |(version, body): (String, Cow<str>)| version + &body;
+    let stages = input.stages().iter().enumerate();
+    let mut texts: Vec<_> = stages.map(|(unit, &stage)| (stage, whole(input.split_version(unit)))).collect();
     for (_, text) in &mut texts {
         let Some((version, body)) = text.strip_prefix("#version ").and_then(|rest| rest.split_once('\n')) else {
             continue;

@@ -4,6 +4,7 @@
 //! bodies are only searched for names. What cannot be read is unknown.
 
 mod constant;
+mod includes;
 mod lookup;
 mod parser;
 mod tokens;
@@ -15,6 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use shadercache_metadata::Stage;
 
 use super::features::Features;
+pub use includes::texts;
 pub use lookup::{Path, Scope};
 
 /// glsl-lang's preprocessor recurses on nested macros and conditions, as deep as `tokens` lets it.

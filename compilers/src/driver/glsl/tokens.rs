@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use glsl_lang_pp::ext_name;
 use glsl_lang_pp::exts::Registry;
 use glsl_lang_pp::processor::event::Event;
-use glsl_lang_pp::processor::nodes::{Define, DefineObject};
+use glsl_lang_pp::processor::nodes::{Define, DefineObject, ExtensionBehavior};
 use glsl_lang_pp::processor::{ProcessorState, str::process};
 
 use crate::driver::features::Features;
@@ -21,22 +22,8 @@ pub fn preprocess(text: &str, features: &Features, abandoned: &AtomicBool) -> Op
     if may_recurse_deeply(text) {
         return None;
     }
-    let version = Version::of(text).unwrap_or(Version::oldest(features.es));
-    let precision = (version.is_es() || version.number >= 130).then_some("GL_FRAGMENT_PRECISION_HIGH");
-    let macros =
-        features.extensions.iter().map(String::as_str).chain(version.is_es().then_some("GL_ES")).chain(precision);
-    let has_profile = !version.is_es() && version.number >= 150;
-    // The driver's extensions stand in for the preprocessor's own list.
-    let no_extensions = Registry::new();
-    let state = ProcessorState::builder()
-        .registry(&no_extensions)
-        .core_profile(has_profile && !version.compatibility)
-        .compatibility_profile(has_profile && version.compatibility);
-    let one = DefineObject::one();
-    let state = macros.fold(state, |state, name| state.definition(Define::object(name.into(), one.clone(), false)));
-
     let mut tokens = Vec::new();
-    for event in process(text, state.finish()) {
+    for event in process(text, state(text, features)) {
         match event.ok()? {
             Event::Token { token, masked: false } if !token.kind().is_whitespace() => tokens.push(token.text().into()),
             Event::Error { masked: false, .. } => return None,
@@ -50,8 +37,26 @@ pub fn preprocess(text: &str, features: &Features, abandoned: &AtomicBool) -> Op
     Some(tokens)
 }
 
+/// The macros that a driver with these features defines for a text.
+pub fn state(text: &str, features: &Features) -> ProcessorState {
+    let version = Version::of(text).unwrap_or(Version::oldest(features.es));
+    let precision = (version.is_es() || version.number >= 130).then_some("GL_FRAGMENT_PRECISION_HIGH");
+    let macros =
+        features.extensions.iter().map(String::as_str).chain(version.is_es().then_some("GL_ES")).chain(precision);
+    let has_profile = !version.is_es() && version.number >= 150;
+    // The driver's extensions stand in for the preprocessor's own list.
+    let no_extensions = Registry::new();
+    let state = ProcessorState::builder()
+        .registry(&no_extensions)
+        .core_profile(has_profile && !version.compatibility)
+        .compatibility_profile(has_profile && version.compatibility);
+    let state = state.extension(ext_name!("GL_GOOGLE_include_directive"), ExtensionBehavior::Enable);
+    let one = DefineObject::one();
+    macros.fold(state, |state, name| state.definition(Define::object(name.into(), one.clone(), false))).finish()
+}
+
 /// Each level of recursion takes a macro, a parenthesis or a unary operator. Comments count too.
-fn may_recurse_deeply(text: &str) -> bool {
+pub fn may_recurse_deeply(text: &str) -> bool {
     let (mut parentheses, mut operators) = (0usize, 0);
     let is_too_deep = text.bytes().any(|byte| {
         match byte {

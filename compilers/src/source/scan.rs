@@ -1,0 +1,150 @@
+//! The little that must be known of a text before any preprocessor runs. Nothing here evaluates a condition.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+use shadercache_metadata::Stage;
+
+/// The file that an `#include` asks for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Request {
+    pub name: String,
+    /// Written in quotes, so the including file's folder is searched first.
+    pub local: bool,
+}
+
+/// Every file that a preprocessor could ask for while it reads `text`, sorted.
+pub(crate) fn requests(text: &str) -> Vec<Request> {
+    let mut requests: Vec<_> = mentions(&join_continued_lines(text)).map(|(_, request)| request).collect();
+    requests.sort_unstable();
+    requests.dedup();
+    requests
+}
+
+/// Whatever looks like an `#include` in a text with no continued lines, with the place of its delimited name.
+///
+/// It takes no notice of conditions, comments or strings around the directive. So it finds too much, never too little.
+pub(crate) fn mentions(text: &str) -> impl Iterator<Item = (Range<usize>, Request)> {
+    /// glslang's longest token. It also keeps the search linear.
+    const MAX_NAME_BYTES: usize = 1024;
+    after_directive(text, "include").filter_map(move |rest| {
+        let local = rest.starts_with('"');
+        let inside = rest.strip_prefix(['"', '<'])?;
+        let close = if local { b'"' } else { b'>' };
+        let length = inside.bytes().take(MAX_NAME_BYTES + 1).take_while(|&b| b != b'\n').position(|b| b == close)?;
+        let start = text.len() - rest.len();
+        Some((start..start + length + 2, Request { name: inside[..length].into(), local }))
+    })
+}
+
+/// The rest of the text after each `word` that could be a directive's name.
+pub(crate) fn after_directive<'a>(text: &'a str, word: &'static str) -> impl Iterator<Item = &'a str> {
+    let could_be_directive = |&at: &usize| {
+        let before = text[..at].trim_ascii_end();
+        before.ends_with('#') || before.ends_with("*/")
+    };
+    memmem::find_iter(text.as_bytes(), word).filter(could_be_directive).map(|at| skip_blank(&text[at + word.len()..]))
+}
+
+/// Joins each line that ends in a backslash to the next. Empty lines follow it, so that later ones keep their numbers.
+pub(crate) fn join_continued_lines(text: &str) -> Cow<'_, str> {
+    if memmem::find(text.as_bytes(), b"\\\n").is_none() {
+        return text.into();
+    }
+    let (mut joined, mut owed) = (String::with_capacity(text.len()), 0);
+    for line in text.split_inclusive('\n') {
+        match line.strip_suffix("\\\n") {
+            Some(start) => (joined, owed) = (joined + start, owed + 1),
+            None => (joined, owed) = (joined + line + &"\n".repeat(owed), 0),
+        }
+    }
+    (joined + &"\n".repeat(owed)).into()
+}
+
+/// A directive that only spaces and comments precede.
+pub(super) struct Leading<'a> {
+    /// From the `#` up to the line break or a comment.
+    pub span: Range<usize>,
+    pub name: &'a str,
+    /// What the span holds after the name.
+    pub rest: &'a str,
+}
+
+pub(super) fn leading_directive(text: &str) -> Option<Leading<'_>> {
+    let directive = skip_blank(text);
+    let words = skip_blank(directive.strip_prefix('#')?);
+    let (name, rest) = words.split_at(words.find(|c: char| !c.is_ascii_alphabetic())?);
+    let rest = skip_blank(rest);
+    let line = rest.split('\n').next()?;
+    let length = ["//", "/*"].iter().filter_map(|comment| line.find(comment)).min().unwrap_or(line.len());
+    let span = text.len() - directive.len()..text.len() - rest.len() + length;
+    Some(Leading { span, name, rest: line[..length].trim_end() })
+}
+
+/// The stages that the text's `#pragma shader_stage` lines name, in glslc's words.
+pub(super) fn pragma_stages(text: &str) -> Vec<Stage> {
+    const NAMES: [&str; 14] = [
+        "vertex",
+        "tesscontrol",
+        "tesseval",
+        "geometry",
+        "fragment",
+        "compute",
+        "task",
+        "mesh",
+        "raygen",
+        "intersect",
+        "anyhit",
+        "closest",
+        "miss",
+        "callable",
+    ];
+    let mut stages = Vec::new();
+    let mut rest = if memmem::find(text.as_bytes(), b"shader_stage").is_some() { text } else { "" };
+    while !rest.is_empty() {
+        let line;
+        rest = skip_blank(rest);
+        (line, rest) = rest.split_once('\n').unwrap_or((rest, ""));
+        let line: String = line.split_ascii_whitespace().collect();
+        let name = line.strip_prefix("#pragmashader_stage(").and_then(|rest| Some(rest.split_once(')')?.0));
+        stages.extend(NAMES.iter().zip(Stage::ALL).find(|(known, _)| Some(**known) == name).map(|(_, &stage)| stage));
+    }
+    stages.sort_unstable();
+    stages.dedup();
+    stages
+}
+
+/// The text from its first character that is neither a space nor in a comment.
+fn skip_blank(mut text: &str) -> &str {
+    loop {
+        text = text.trim_ascii_start();
+        let end = match text.get(..2) {
+            Some("\\\n") => "",
+            Some("//") => "\n",
+            Some("/*") => "*/",
+            _ => return text,
+        };
+        text = text[2..].split_once(end).map_or(&text[text.len()..], |(_, rest)| rest);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_spelling_hides_an_include() {
+        let text = "#include \"a\"\n  #  include <b> // note\nprint(\"/*\");\n#include \"c//d\"\n\
+            # /* why */ inc\\\nlude /* this */ \"e\\\nf\"\n#include \"a\"\nif (include < 3 && x > 2) {}\n";
+        let names: Vec<_> = requests(text).into_iter().map(|request| request.name).collect();
+        assert_eq!(names, ["a", "b", "c//d", "ef"]);
+    }
+
+    #[test]
+    fn a_stage_in_a_comment_is_not_taken() {
+        let text = "// #pragma shader_stage(vertex)\n/*\n#pragma shader_stage(mesh)\n*/\n# pragma shader_stage( miss )";
+        assert_eq!(pragma_stages(text), [Stage::Miss]);
+    }
+}
