@@ -5,18 +5,19 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use clap::ValueHint;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::{Deserialize, Serialize};
-use shadercache_compilers::glslang;
+use shadercache_compilers::glslang::{self, SpirvVersion};
 use shadercache_compilers::source::Grouping;
 use shadercache_metadata::{ApiState, XfbMode};
 
+use super::protocol::Setup;
 use crate::outcome::Usage;
 
 const EXAMPLES: &str = "\
 Examples:
   shadercache compile --target opengl shaders -o build
-  shadercache compile --target vulkan1.3 -I common -D SHADOWS=1 sky.frag -o build --depfile sky.d
+  shadercache compile --target vulkan1.3 -I common -D SHADOWS=1 sky.frag -o sky.frag.spv --depfile sky.d
   shadercache compile --target driver --xfb-varying next_position sparks.vert
   shadercache compile --target opengl shaders --explain";
 
@@ -41,9 +42,15 @@ pub struct Args {
     /// Keep the source and line numbers in the SPIR-V
     #[arg(short = 'g')]
     pub debug_info: bool,
-    /// Write binaries and metadata here, leaving unchanged files untouched
-    #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    /// The version of SPIR-V [default: the highest that the target must take]
+    #[arg(long, value_name = "VERSION", value_parser = spirv_parser())]
+    pub target_spv: Option<SpirvVersion>,
+    /// Write binaries and metadata to this folder, or one binary to this .spv or .bin file
+    #[arg(short, long, value_name = "DIR|FILE", value_hint = ValueHint::AnyPath)]
     pub output: Option<PathBuf>,
+    /// Write only the binaries, and no .meta.json
+    #[arg(long)]
+    pub no_metadata: bool,
     /// Write the outputs' dependencies for Make, Ninja or CMake
     #[arg(long, value_name = "FILE", requires = "output")]
     pub depfile: Option<PathBuf>,
@@ -103,6 +110,7 @@ impl Args {
         let captures = !self.xfb_varyings.is_empty() || self.xfb_mode != XfbMode::default();
         let problem = match self.target {
             Target::Driver if self.debug_info => "-g is for the SPIR-V targets",
+            Target::Driver if self.target_spv.is_some() => "--target-spv is for the SPIR-V targets",
             Target::Spirv(_) if binds || captures => {
                 "the --xfb and --bind options are for --target driver; \
                  for SPIR-V, write layout qualifiers in the shader"
@@ -113,6 +121,10 @@ impl Args {
             _ => return Ok(()),
         };
         bail!(Usage(problem.into()))
+    }
+
+    pub fn setup(&self) -> Setup {
+        Setup { target: self.target, spirv: self.target_spv, debug_info: self.debug_info }
     }
 
     pub fn state(&self) -> ApiState {
@@ -136,6 +148,15 @@ fn target_parser() -> impl TypedValueParser<Value = Target> {
     let all = || glslang::Target::ALL.map(Target::Spirv).into_iter().chain([Target::Driver]);
     PossibleValuesParser::new(all().map(Target::name))
         .try_map(move |name| all().find(|target| target.name() == name).ok_or("no such target"))
+}
+
+fn spirv_parser() -> impl TypedValueParser<Value = SpirvVersion> {
+    const GLSLC_NAMES: [&str; 7] = ["spv1.0", "spv1.1", "spv1.2", "spv1.3", "spv1.4", "spv1.5", "spv1.6"];
+    let value = |version: SpirvVersion| {
+        PossibleValue::new(version.name()).alias(GLSLC_NAMES[version as usize])
+    };
+    PossibleValuesParser::new(SpirvVersion::ALL.map(value))
+        .try_map(|name| SpirvVersion::ALL.into_iter().find(|known| name.ends_with(known.name())).ok_or("no such version"))
 }
 
 fn xfb_mode_parser() -> impl TypedValueParser<Value = XfbMode> {

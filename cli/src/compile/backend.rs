@@ -7,7 +7,7 @@ use shadercache_core::Store;
 use shadercache_core::programs::Compiler;
 use shadercache_metadata::Key;
 
-use super::args::{Args, Target};
+use super::args::Args;
 
 pub enum Backend {
     Glslang(Glslang),
@@ -16,9 +16,9 @@ pub enum Backend {
 
 impl Backend {
     pub fn new(args: &Args, store: &Store) -> anyhow::Result<Self> {
-        Ok(match args.target {
-            Target::Spirv(target) => Self::Glslang(Glslang::new(target, args.debug_info)),
-            Target::Driver => Self::Driver(Identity::of_system(store)?),
+        Ok(match args.setup().glslang() {
+            Some(glslang) => Self::Glslang(glslang),
+            None => Self::Driver(Identity::of_system(store)?),
         })
     }
 

@@ -15,10 +15,11 @@ use super::args::Args;
 use super::backend::Backend;
 use super::depfile::Rule;
 use super::explain::History;
-use super::protocol::{Compiled, Setup};
+use super::protocol::Compiled;
 use super::report::{Finished, Status};
 use super::supervisor::Supervisor;
 use super::{outputs, parallel};
+use crate::names;
 use crate::terminal::progress_bar;
 
 /// Below this many lookups, a thread costs more than it saves.
@@ -92,7 +93,7 @@ impl<'a> Batch<'a> {
 
         let progress = progress_bar("Compiling", groups.len() as u64);
         let compiled = parallel::map(&groups, self.threads(groups.len()), |supervisor, group| {
-            let result = self.compile(supervisor, &group[0].1.input);
+            let result = self.compile(supervisor, &group[0].1);
             progress.inc(1);
             let finish = |(position, job, miss): &(usize, Job, Miss)| {
                 let finished = self.finish_miss(job, *miss, &result);
@@ -129,7 +130,9 @@ impl<'a> Batch<'a> {
 
     fn hit(&self, job: &Job) -> Result<Finished, Miss> {
         if self.args.output.is_some() {
-            return Ok(self.finish(job, job.key, &self.cache.get(&job.key)?, Status::Hit));
+            let mut program = self.cache.get(&job.key)?;
+            names::take(&mut program);
+            return Ok(self.finish(job, job.key, &program, Status::Hit));
         }
         // With nothing to write, only the warnings need decoding.
         let encoded = self.cache.get_encoded(&job.key)?;
@@ -137,14 +140,17 @@ impl<'a> Batch<'a> {
         Ok(Finished::new(job.found, Some(job.key), Status::Hit, job.input.locate(log)))
     }
 
-    fn compile(&self, supervisor: &mut Supervisor, input: &Input) -> Result<(Key, Program), String> {
-        let setup = Setup { target: self.args.target, debug_info: self.args.debug_info };
+    fn compile(&self, supervisor: &mut Supervisor, job: &Job) -> Result<(Key, Program), String> {
+        // Others may see this name, so it does not tell where the checkout lies.
+        let typed = job.found.path().with_file_name(job.found.name().file_name().unwrap_or_default());
+        let name = if typed.is_relative() { typed.strip_prefix(".").unwrap_or(&typed) } else { job.found.name() };
         let timeout = Duration::from_secs(self.args.timeout.get());
-        let Compiled { key, encoded, took } = supervisor.compile(setup, timeout, input)?;
+        let Compiled { key, encoded, took } = supervisor.compile(self.args.setup(), timeout, &name.to_string_lossy(), &job.input)?;
         if let Err(dropped) = self.cache.put_encoded(&key, &encoded, took) {
             self.dropped.get_or_init(|| dropped);
         }
-        let program = Program::decode(encoded, &key).map_err(|error| format!("ERROR: {error}"))?;
+        let mut program = Program::decode(encoded, &key).map_err(|error| format!("ERROR: {error}"))?;
+        names::take(&mut program);
         Ok((key, program))
     }
 
@@ -163,9 +169,9 @@ impl<'a> Batch<'a> {
 
     fn finish(&self, job: &Job, key: Key, program: &Program, status: Status) -> Finished {
         let mut finished = Finished::new(job.found, Some(key), status, job.input.locate(&program.info_log));
-        match self.args.output.as_ref().map(|folder| outputs::write(folder, job.found, program)) {
+        match self.args.output.as_ref().map(|output| outputs::write(output, job.found, program, !self.args.no_metadata)) {
             Some(Ok(outputs)) if self.args.depfile.is_some() => {
-                let sources = job.input.files().map(|(path, _)| path.into()).collect();
+                let sources = job.input.paths().map(Into::into).collect();
                 finished.rule = Some(Rule { outputs, sources });
             }
             Some(Err(error)) => {

@@ -15,26 +15,26 @@ pub fn render<'a>(rules: impl Iterator<Item = &'a Rule>) -> anyhow::Result<Vec<u
     let mut text = Vec::new();
     let mut sources = BTreeSet::new();
     for rule in rules {
-        text.extend(list(&rule.outputs)?);
+        text.extend(list(&rule.outputs, true)?);
         text.extend(b": ");
-        text.extend(list(&rule.sources)?);
+        text.extend(list(&rule.sources, false)?);
         text.push(b'\n');
         sources.extend(&rule.sources);
     }
     // An empty rule lets Make go on when a file has been deleted.
     for source in sources {
-        text.extend(escape(source)?);
+        text.extend(escape(source, true)?);
         text.extend(b":\n");
     }
     Ok(text)
 }
 
-fn list(paths: &[PathBuf]) -> anyhow::Result<Vec<u8>> {
-    let escaped: Result<Vec<_>, _> = paths.iter().map(|path| escape(path)).collect();
+fn list(paths: &[PathBuf], are_targets: bool) -> anyhow::Result<Vec<u8>> {
+    let escaped: Result<Vec<_>, _> = paths.iter().map(|path| escape(path, are_targets)).collect();
     Ok(escaped?.join(&b' '))
 }
 
-fn escape(path: &Path) -> anyhow::Result<Vec<u8>> {
+fn escape(path: &Path, is_target: bool) -> anyhow::Result<Vec<u8>> {
     let mut text = Vec::new();
     for &byte in path.as_os_str().as_encoded_bytes() {
         // Make would take these for a recipe or one of its variables, and they have no escape. But build servers put
@@ -44,6 +44,8 @@ fn escape(path: &Path) -> anyhow::Result<Vec<u8>> {
         ensure!(!special, "a depfile cannot name {path:?}, because of its {:?}", byte as char);
         match byte {
             b' ' | b'#' | b':' => text.push(b'\\'),
+            // It would make a pattern rule. Among prerequisites it is plain, and takes no escape.
+            b'%' if is_target => text.push(b'\\'),
             b'$' => text.push(b'$'),
             _ => {}
         }

@@ -1,7 +1,6 @@
 //! Remembers what each program was last compiled from, so that `--explain` can name the change.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{self, Path};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use shadercache_compilers::source::{Found, Input};
@@ -10,6 +9,7 @@ use shadercache_metadata::{HashKind, Key, KeyBuilder};
 
 use super::args::Args;
 use super::backend::Backend;
+use crate::history::{Ingredients, LOST, NEVER_COMPILED, absolute};
 
 pub struct History {
     notes: Bucket,
@@ -23,10 +23,8 @@ pub struct History {
 struct Compile {
     target: String,
     key: Key,
-    /// The values of the compiler, options, defines and state, by what to call them.
-    settings: BTreeMap<String, String>,
-    /// The hashes of the files, by path.
-    files: BTreeMap<String, String>,
+    #[serde(flatten)]
+    ingredients: Ingredients,
 }
 
 impl History {
@@ -35,10 +33,11 @@ impl History {
         let build = backend.key(&Input::default()).to_string();
         let compiler = format!("{} [{}]", backend.label(), &build[..8]);
         let debug_info = args.debug_info.then(|| ("-g".into(), "on".into()));
+        let spirv = args.target_spv.map(|version| ("--target-spv".into(), version.name().into()));
         Self {
             notes: store.bucket(Space::Notes, &backend.label()).patient(),
             target: args.target.name(),
-            settings: [("the compiler".into(), compiler)].into_iter().chain(debug_info).collect(),
+            settings: [("the compiler".into(), compiler)].into_iter().chain(debug_info).chain(spirv).collect(),
         }
     }
 
@@ -60,9 +59,9 @@ impl History {
             (Miss::Off, _) => "the cache is off",
             (Miss::Damaged, _) => "its entry was damaged",
             (Miss::Rejected, _) => "the driver rejected its binary",
-            (Miss::Absent, None) => "it has not been compiled here before",
-            (Miss::Absent, Some(last)) if last.key == key => "nothing changed, but its entry was evicted or purged",
-            (Miss::Absent, Some(last)) => return changes(last, &self.describe(input, key)),
+            (Miss::Absent, None) => NEVER_COMPILED,
+            (Miss::Absent, Some(last)) if last.key == key => LOST,
+            (Miss::Absent, Some(last)) => return changes(last, self.describe(input, key)),
         };
         vec![reason.into()]
     }
@@ -99,55 +98,25 @@ impl History {
             let hashes = files.entry(absolute(path)).or_default();
             *hashes += &blake3::Hash::from_bytes(*digest).to_hex()[..16];
         }
-        Compile { target: self.target.into(), key, settings, files }
+        Compile { target: self.target.into(), key, ingredients: Ingredients { settings, files } }
     }
 }
 
-fn changes(last: &Compile, now: &Compile) -> Vec<String> {
+fn changes(last: &Compile, mut now: Compile) -> Vec<String> {
     let mut changes = Vec::new();
-    // The target and -g are part of the compiler's identity, and say it better.
-    let mut compiler_follows = last.settings.get("-g") != now.settings.get("-g");
     if last.target != now.target {
         changes.push(format!("the target changed from {} to {}", last.target, now.target));
-        compiler_follows = true;
     }
-    for (name, old, new) in differences(&last.settings, &now.settings) {
-        changes.push(match (old, new) {
-            _ if compiler_follows && name == "the compiler" => continue,
-            (Some(old), Some(new)) => format!("{name} changed from {old} to {new}"),
-            (None, Some(new)) => format!("{name} is now {new}"),
-            (_, None) => format!("{name} is no longer set"),
-        });
+    // The target and these options are part of the compiler's identity, and say it better.
+    let (old, new) = (&last.ingredients.settings, &mut now.ingredients.settings);
+    if !changes.is_empty() || ["-g", "--target-spv"].iter().any(|&option| old.get(option) != new.get(option)) {
+        new.extend(old.get_key_value("the compiler").map(|(name, value)| (name.clone(), value.clone())));
     }
-    let here = std::env::current_dir().unwrap_or_default();
-    for (path, old, new) in differences(&last.files, &now.files) {
-        let path = Path::new(path);
-        let path = path.strip_prefix(&here).unwrap_or(path).display();
-        changes.push(match (old, new) {
-            (Some(_), Some(_)) => format!("{path} changed"),
-            (None, _) => format!("{path} is now used"),
-            (_, None) => format!("{path} is no longer used"),
-        });
-    }
+    changes.extend(last.ingredients.changes_to(&now.ingredients));
     if changes.is_empty() {
         changes.push("its files are named, placed or included differently".into());
     }
     changes
-}
-
-type Difference<'a> = (&'a str, Option<&'a String>, Option<&'a String>);
-
-fn differences<'a>(
-    old: &'a BTreeMap<String, String>,
-    new: &'a BTreeMap<String, String>,
-) -> impl Iterator<Item = Difference<'a>> {
-    let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-    let rows = names.into_iter().map(|name| (name.as_str(), old.get(name), new.get(name)));
-    rows.filter(|(_, old, new)| old != new)
-}
-
-fn absolute(path: &Path) -> String {
-    path::absolute(path).as_deref().unwrap_or(path).display().to_string()
 }
 
 fn note_key(found: &Found) -> Key {

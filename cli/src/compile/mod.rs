@@ -15,7 +15,8 @@ mod worker;
 
 use std::time::Instant;
 
-use shadercache_compilers::source;
+use shadercache_compilers::driver::replacing_variable;
+use shadercache_compilers::source::{self, Search};
 use shadercache_core::{Options, Store};
 
 pub use args::Args;
@@ -24,25 +25,34 @@ pub use worker::worker;
 use crate::context::Context;
 use crate::outcome::{Outcome, Status, Usage};
 use crate::terminal::warn;
+use args::Target;
 use batch::{Batch, PROGRAMS_PER_THREAD};
 use report::Report;
 
 pub fn run(context: &Context, args: Args) -> Outcome {
     let start = Instant::now();
     args.check()?;
-    let programs = source::find(&args.paths, args.target.grouping()).map_err(|error| Usage(error.to_string()))?;
+    let Search { programs, skipped } = source::search(&args.paths, args.target.grouping()).map_err(|error| Usage(error.to_string()))?;
     if programs.is_empty() {
         warn("no shader files were found; their names end in .vert, .frag and so on");
     }
-    if args.output.is_some() {
-        outputs::check_distinct(&programs)?;
+    if let Some(output) = &args.output {
+        outputs::check_distinct(output, &programs)?;
+    }
+    let mut options = context.options();
+    if args.target == Target::Driver {
+        confine::set_driver_environment();
+        if let Some(variable) = replacing_variable() {
+            warn(format!("{variable} has the driver replace shaders, so the cache is not used"));
+            options.disabled = Some(true);
+        }
     }
 
     // In a short run, upkeep can wait for the store to close, which saves starting its thread.
-    let store = Store::open(&Options { no_thread: programs.len() < PROGRAMS_PER_THREAD, ..context.options() });
+    let store = Store::open(&Options { no_thread: programs.len() < PROGRAMS_PER_THREAD, ..options.clone() });
     let batch = Batch::new(&args, &store)?;
-    let report = Report::new(batch.run(&programs));
-    if let Some(dropped) = batch.dropped.get() {
+    let report = Report::new(batch.run(&programs), &skipped);
+    if let Some(dropped) = batch.dropped.get().filter(|_| options.disabled.is_none()) {
         let why = store.off().map_or(dropped.to_string(), |off| off.to_string());
         warn(format!("not everything was cached: {why}"));
     }

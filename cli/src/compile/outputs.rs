@@ -1,6 +1,7 @@
 //! The files that `-o` writes.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{fs, process};
 
@@ -10,8 +11,19 @@ use shadercache_metadata::Program;
 
 use crate::outcome::Usage;
 
+const USE_A_FOLDER: &str = "end -o with a slash to name a folder";
+
+/// Whether `-o` names one binary, and not a folder.
+fn is_file(output: &Path) -> bool {
+    let is_binary = |extension: &OsStr| ["spv", "bin"].iter().any(|known| extension.eq_ignore_ascii_case(known));
+    output.extension().is_some_and(is_binary) && !output.as_os_str().as_encoded_bytes().ends_with(b"/")
+}
+
 /// Refuses programs that would write the same files, such as `sky.vert` and `sky.vert.glsl`.
-pub fn check_distinct(programs: &[Found]) -> anyhow::Result<()> {
+pub fn check_distinct(output: &Path, programs: &[Found]) -> anyhow::Result<()> {
+    if is_file(output) && programs.len() != 1 {
+        bail!(Usage(format!("{} can hold one program, and there are {}; {USE_A_FOLDER}", output.display(), programs.len())));
+    }
     let mut owners = HashMap::new();
     for found in programs {
         if let Some(other) = owners.insert(found.output_name(), found) {
@@ -22,21 +34,27 @@ pub fn check_distinct(programs: &[Found]) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Writes a program's binaries and metadata, and returns the paths of the binaries.
-pub fn write(folder: &Path, found: &Found, program: &Program) -> anyhow::Result<Vec<PathBuf>> {
-    let path = |name: &Path, extension| folder.join(name).with_added_extension(extension);
+/// Writes a program's binaries, and perhaps its metadata. Returns the paths of the binaries.
+pub fn write(output: &Path, found: &Found, program: &Program, with_metadata: bool) -> anyhow::Result<Vec<PathBuf>> {
+    let path = |name: &Path, extension| output.join(name).with_added_extension(extension);
     let stages = program.stages.iter().filter(|stage| !stage.binary.is_empty());
     let spirv = stages.map(|stage| (path(&found.stage_name(stage.stage), "spv"), &stage.binary));
     let whole = program.binary.iter().map(|binary| (path(found.output_name(), "bin"), &binary.data));
-    let mut paths = Vec::new();
-    for (path, binary) in spirv.chain(whole) {
-        write_if_changed(&path, binary)?;
-        paths.push(path);
+    let mut binaries: Vec<_> = spirv.chain(whole).collect();
+    let mut metadata = path(found.output_name(), "meta.json");
+    if is_file(output) {
+        let [(only, _)] = &mut binaries[..] else {
+            bail!("{} can hold one stage, and there are {}; {USE_A_FOLDER}", output.display(), binaries.len());
+        };
+        (*only, metadata) = (output.into(), output.with_extension("meta.json"));
     }
-    let mut json = serde_json::to_vec_pretty(program)?;
-    json.push(b'\n');
-    write_if_changed(&path(found.output_name(), "meta.json"), &json)?;
-    Ok(paths)
+    binaries.iter().try_for_each(|(path, binary)| write_if_changed(path, binary))?;
+    if with_metadata {
+        let mut json = serde_json::to_vec_pretty(program)?;
+        json.push(b'\n');
+        write_if_changed(&metadata, &json)?;
+    }
+    Ok(binaries.into_iter().map(|(path, _)| path).collect())
 }
 
 /// Replaces a file whole, unless it has these bytes already.

@@ -11,17 +11,27 @@ use bincode::config::{self, Config};
 use bincode::error::DecodeError;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use shadercache_compilers::glslang::{Glslang, SpirvVersion};
 use shadercache_metadata::Key;
 
 use super::args::Target;
 
 const MAX_MESSAGE_BYTES: usize = 1 << 30;
 
-/// The first message. Each later one is an `Input`, and is answered with a [`Reply`].
+/// The first message. Each later one is a name and an `Input`, and is answered with a [`Reply`].
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Setup {
     pub target: Target,
+    pub spirv: Option<SpirvVersion>,
     pub debug_info: bool,
+}
+
+impl Setup {
+    /// `None` for the driver target.
+    pub fn glslang(self) -> Option<Glslang> {
+        let Target::Spirv(target) = self.target else { return None };
+        Some(Glslang::with_spirv(target, self.spirv.unwrap_or(target.spirv()), self.debug_info))
+    }
 }
 
 /// The program, or the log that says why there is none.

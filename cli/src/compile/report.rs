@@ -1,6 +1,9 @@
 //! What `compile` tells people and scripts.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -9,6 +12,8 @@ use shadercache_metadata::Key;
 
 use super::depfile::Rule;
 use crate::terminal::{BAD, FAINT, GOOD, Text, WARNING};
+
+const KINDS_SHOWN: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -75,17 +80,27 @@ pub struct Report {
     hits: usize,
     compiled: usize,
     pub failed: usize,
+    skipped: usize,
+    #[serde(skip)]
+    skipped_by_extension: BTreeMap<String, usize>,
     pub results: Vec<Finished>,
 }
 
 impl Report {
-    pub fn new(results: Vec<Finished>) -> Self {
+    pub fn new(results: Vec<Finished>, skipped: &[PathBuf]) -> Self {
+        let mut skipped_by_extension = BTreeMap::new();
+        for path in skipped {
+            let extension = path.extension().map_or("with no extension".into(), |end| format!(".{}", end.display()));
+            *skipped_by_extension.entry(extension).or_default() += 1;
+        }
         let count = |status| results.iter().filter(|result| result.status == status).count();
         Self {
             programs: results.len(),
             hits: count(Status::Hit),
             compiled: count(Status::Compiled),
             failed: count(Status::Failed),
+            skipped: skipped.len(),
+            skipped_by_extension,
             results,
         }
     }
@@ -95,6 +110,14 @@ impl Report {
             writeln!(out, "{BAD}failed{BAD:#} {}", Text::new(&result.name))?;
         }
         let plural = |count| if count == 1 { "" } else { "s" };
+        if self.skipped > 0 {
+            let mut kinds = Vec::from_iter(&self.skipped_by_extension);
+            kinds.sort_by_key(|&(_, count)| Reverse(count));
+            let mut shown: Vec<_> = kinds.iter().take(KINDS_SHOWN).map(|(kind, count)| format!("{count} {kind}")).collect();
+            shown.extend((kinds.len() > KINDS_SHOWN).then(|| "others".into()));
+            let (files, kinds) = (self.skipped, shown.join(", "));
+            writeln!(out, "skipped {files} file{} with no stage for this target: {}", plural(files), Text::new(&kinds))?;
+        }
         let style = if self.failed == 0 { GOOD } else { BAD };
         writeln!(
             out,

@@ -7,7 +7,6 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use shadercache_compilers::driver::WORKER_ENVIRONMENT;
 use shadercache_compilers::source::Input;
 
 use super::args::Target;
@@ -20,14 +19,14 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn compile(&mut self, setup: Setup, timeout: Duration, input: &Input) -> Reply {
+    pub fn compile(&mut self, setup: Setup, timeout: Duration, name: &str, input: &Input) -> Reply {
         let seasoned = self.worker.is_some();
         let mut worker = match self.worker.take() {
             Some(worker) => worker,
             None => Worker::start(setup, timeout)
                 .map_err(|error| format!("ERROR: the compiler cannot be started: {error}"))?,
         };
-        match worker.ask(input) {
+        match worker.ask(name, input) {
             Ok(reply) => {
                 self.worker = Some(worker);
                 reply
@@ -38,7 +37,7 @@ impl Supervisor {
             // An earlier program may have done the damage.
             Err(_) if seasoned => {
                 drop(worker);
-                self.compile(setup, timeout, input)
+                self.compile(setup, timeout, name, input)
             }
             Err(_) => Err(worker.obituary(setup.target)),
         }
@@ -59,7 +58,6 @@ impl Worker {
         let process = Command::new("/proc/self/exe")
             .arg0("shadercache")
             .arg("compile-worker")
-            .envs(WORKER_ENVIRONMENT)
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
@@ -69,8 +67,8 @@ impl Worker {
         Ok(worker)
     }
 
-    fn ask(&mut self, input: &Input) -> io::Result<Reply> {
-        self.channel.send(input)?;
+    fn ask(&mut self, name: &str, input: &Input) -> io::Result<Reply> {
+        self.channel.send(&(name, input))?;
         self.channel.receive()
     }
 

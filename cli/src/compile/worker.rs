@@ -7,13 +7,12 @@ use std::time::Instant;
 
 use anyhow::{Context, anyhow};
 use shadercache_compilers::driver::SystemDriver;
-use shadercache_compilers::glslang::Glslang;
 use shadercache_compilers::source::Input;
 use shadercache_core::programs::Compiler;
 
-use super::args::Target;
 use super::confine;
 use super::protocol::{Channel, Compiled, Reply, Setup};
+use crate::names;
 use crate::outcome::{Outcome, Status};
 
 /// Compilers recurse as deep as an expression is long.
@@ -26,16 +25,15 @@ pub fn worker() -> Outcome {
     confine::die_with_parent();
     let socket = io::stdin().as_fd().try_clone_to_owned()?;
     let mut channel = Channel::new(socket.into());
-    let Setup { target, debug_info } = channel.receive().context("only `compile` starts this")?;
-    let compiler = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || match target {
-        Target::Spirv(target) => {
+    let setup: Setup = channel.receive().context("only `compile` starts this")?;
+    let compiler = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || match setup.glslang() {
+        Some(glslang) => {
             confine::limit_memory(MAX_GLSLANG_BYTES);
-            let glslang = Glslang::new(target, debug_info);
-            serve(channel, |input| compile(&glslang, input))
+            serve(channel, |name, input| compile(&glslang, name, input))
         }
-        Target::Driver => match SystemDriver::open() {
-            Ok(driver) => serve(channel, |input| compile(&driver, input)),
-            Err(missing) => serve(channel, |_| Err(format!("ERROR: {missing}"))),
+        None => match SystemDriver::open() {
+            Ok(driver) => serve(channel, |name, input| compile(&driver, name, input)),
+            Err(missing) => serve(channel, |_, _| Err(format!("ERROR: {missing}"))),
         },
     })?;
     compiler.join().map_err(|_| anyhow!("the compiler panicked"))??;
@@ -43,16 +41,17 @@ pub fn worker() -> Outcome {
 }
 
 /// Answers until the command hangs up.
-fn serve(mut channel: Channel, answer: impl Fn(&Input) -> Reply) -> io::Result<()> {
-    while let Ok(input) = channel.receive() {
-        channel.send(&answer(&input))?;
+fn serve(mut channel: Channel, answer: impl Fn(&str, &Input) -> Reply) -> io::Result<()> {
+    while let Ok((name, input)) = channel.receive::<(String, Input)>() {
+        channel.send(&answer(&name, &input))?;
     }
     Ok(())
 }
 
-fn compile(compiler: &impl Compiler<Input = Input>, input: &Input) -> Reply {
+fn compile(compiler: &impl Compiler<Input = Input>, name: &str, input: &Input) -> Reply {
     let start = Instant::now();
-    let (program, _) = compiler.compile(input).map_err(|error| error.log)?;
+    let (mut program, _) = compiler.compile(input).map_err(|error| error.log)?;
+    names::set(&mut program, name);
     let (key, took) = (compiler.key(input), start.elapsed());
     let encoded = program.encode(&key).map_err(|invalid| format!("ERROR: {invalid}"))?;
     Ok(Compiled { key, encoded, took })

@@ -20,6 +20,7 @@ pub struct GlCompiler {
     pub(super) identity: Key,
     binary_formats: Vec<u32>,
     label: String,
+    replaces_shaders: bool,
 }
 
 impl GlCompiler {
@@ -31,7 +32,7 @@ impl GlCompiler {
     pub unsafe fn new(mut find: impl FnMut(&CStr) -> *const c_void) -> Result<Self, NoDriver> {
         // SAFETY: the caller's promise.
         let gl = unsafe { Gl::new(&mut find)? };
-        Ok(Self { identity: identity::of(&gl), label: identity::label(&gl), binary_formats: gl.binary_formats(), gl })
+        Ok(Self { identity: identity::of(&gl), label: identity::label(&gl), binary_formats: gl.binary_formats(), replaces_shaders: identity::replacing_variable().is_some(), gl })
     }
 
     /// The GPU and the driver's version, for people.
@@ -43,11 +44,12 @@ impl GlCompiler {
         let texts = glsl::texts(input, &self.gl.features)?;
         let object = self.gl.create_program();
         state::apply(&object, &input.state)?;
-        if self.can_load() {
+        let has_binaries = !self.binary_formats.is_empty();
+        if has_binaries {
             object.enable(gl::PROGRAM_BINARY_RETRIEVABLE_HINT);
         }
         let (info_log, units) = glsl::read_during(&texts, &self.gl.features, || self.link(&object, &texts))?;
-        let binary = self.can_load().then(|| object.binary()).flatten();
+        let binary = has_binaries.then(|| object.binary()).flatten();
         Ok((Program { binary, info_log, ..describe(&object, &texts, units.as_deref(), &input.state) }, object))
     }
 
@@ -96,8 +98,9 @@ impl Compiler for GlCompiler {
         self.restore(program).map(ProgramObject::into_id)
     }
 
-    /// False where the driver has no binary format, as Mesa has none while its own cache is disabled.
+    /// False where the driver has no binary format, as Mesa has none while its own cache is disabled, and
+    /// while it [replaces shaders](super::replacing_variable).
     fn can_load(&self) -> bool {
-        !self.binary_formats.is_empty()
+        !self.binary_formats.is_empty() && !self.replaces_shaders
     }
 }

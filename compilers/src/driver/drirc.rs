@@ -21,7 +21,7 @@ pub fn add_to(key: &mut KeyBuilder) {
 }
 
 /// Mesa also takes each option from a variable of the same name, such as `force_glsl_version`.
-pub fn is_option(variable: &str) -> bool {
+fn is_option(variable: &str) -> bool {
     const PARTS: [&str; 8] = ["glsl", "shader", "force_", "allow_", "disable_", "ignore_", "do_dce_", "vs_position_"];
     ["MESA_GLSL", "MESA_PROCESS_NAME", "MESA_DRICONF_EXECUTABLE_OVERRIDE"].contains(&variable)
         || !variable.contains(char::is_uppercase) && PARTS.iter().any(|part| variable.contains(part))

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::CStr;
 
 use shadercache_core::programs::code_identity;
-use shadercache_metadata::{CompilerSettings, DriverIdentity, HashKind, Key, KeyBuilder, Keyer};
+use shadercache_metadata::{CompilerSettings, DriverIdentity, HashKind, Key, KeyBuilder, Keyer, Stage};
 
 use super::gl::Gl;
 use super::{drirc, enums as gl};
@@ -28,8 +28,31 @@ pub fn of(gl: &Gl) -> Key {
         .list(gl.features.extensions.iter(), KeyBuilder::bytes);
     if gl.string(gl::VERSION).is_some_and(|version| version.to_string_lossy().contains("Mesa")) {
         drirc::add_to(&mut key);
+        key.optional(mesa_hash(gl));
     }
     key.finish()
+}
+
+/// Mesa's own hash of its build, LLVM, the processor and the options that change its code. It stands at the start of
+/// every program binary, after a format number, and Mesa refuses a binary with another.
+fn mesa_hash(gl: &Gl) -> Option<Vec<u8>> {
+    const HEADER_BYTES: usize = 4 + 20;
+    gl.binary_formats().first()?;
+    let version = if gl.features.es { 100 } else if gl.features.version >= 31 { 140 } else { 110 };
+    let compile = |stage, body| gl.compile(gl::shader_type(stage)?, &format!("#version {version}\nvoid main() {{ {body} }}"));
+    let shaders = [compile(Stage::Vertex, "gl_Position = vec4(0.0);")?, compile(Stage::Fragment, "")?];
+    let program = gl.create_program();
+    let binary = program.link(&shaders).then(|| program.binary())??;
+    Some(binary.data.get(..HEADER_BYTES)?.to_vec())
+}
+
+/// The variable that has the driver compile files from a folder in place of the shaders that it is given, if one is set.
+///
+/// No key covers those files, so nothing may be cached meanwhile.
+pub fn replacing_variable() -> Option<&'static str> {
+    ["MESA_SHADER_READ_PATH", "INTEL_SHADER_ASM_READ_PATH", "RADEON_REPLACE_SHADERS", "IR3_SHADER_OVERRIDE_PATH"]
+        .into_iter()
+        .find(|name| std::env::var_os(name).is_some())
 }
 
 /// The key of `input` on the driver with this identity.

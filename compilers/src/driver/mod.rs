@@ -24,6 +24,7 @@ mod system;
 pub use compiler::GlCompiler;
 pub use egl::{Context, Profile};
 pub use error::NoDriver;
+pub use identity::replacing_variable;
 pub use system::{Identity, SystemDriver, WORKER_ENVIRONMENT};
 
 #[cfg(doctest)]

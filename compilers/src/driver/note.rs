@@ -13,11 +13,18 @@ use shadercache_metadata::{HashKind, Key, KeyBuilder};
 
 use super::{Identity, NoDriver, SystemDriver, drirc, libraries};
 
-/// Variables with these prefixes can select or configure a driver.
+/// Any variable may configure some driver. These few change from one run of a build to the next, and configure none.
 #[rustfmt::skip]
-const VARIABLES: [&str; 25] = [
+const PASSING_VARIABLES: [&str; 12] = [
+    "_", "PWD", "OLDPWD", "SHLVL", "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "MAKE_TERMOUT", "MAKE_TERMERR", "TERM_SESSION_ID",
+    "WINDOWID", "SHADERCACHE_APP",
+];
+
+/// Variables with these prefixes can name files that a driver reads.
+#[rustfmt::skip]
+const VARIABLES: [&str; 21] = [
     "LD_", "EGL_", "__EGL_", "__GL", "__NV", "LIBGL_", "MESA_", "GALLIUM_", "GALLIVM_", "DRI_", "DRIRC_", "LP_", "VK_", "ZINK_", "AMD_",
-    "R600_", "RADV_", "INTEL_", "NOUVEAU_", "NVK_", "NIR_", "CUDA_VISIBLE", "XDG_DATA", "XDG_CONFIG", "HOME",
+    "R600_", "RADV_", "INTEL_", "NOUVEAU_", "NVK_", "NIR_",
 ];
 
 /// A new GPU, driver or configuration shows in one of these, or in a file directly inside it.
@@ -45,16 +52,16 @@ impl Identity {
     }
 }
 
-fn selecting_variables() -> BTreeSet<(String, String)> {
+fn variables() -> BTreeSet<(String, String)> {
     let all = std::env::vars_os()
         .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()));
-    all.filter(|(name, _)| drirc::is_option(name) || VARIABLES.iter().any(|prefix| name.starts_with(prefix))).collect()
+    all.filter(|(name, _)| !PASSING_VARIABLES.contains(&name.as_str())).collect()
 }
 
 fn note_key() -> Option<Key> {
     let mut key =
-        KeyBuilder::new(HashKind::Blake3, concat!("system driver, noted by shadercache ", env!("CARGO_PKG_VERSION")));
-    key.number(usize::BITS).list(selecting_variables().iter(), |key, (name, value)| key.bytes(name).bytes(value));
+        KeyBuilder::new(HashKind::Blake3, concat!("system driver in its whole environment, noted by shadercache ", env!("CARGO_PKG_VERSION")));
+    key.number(usize::BITS).list(variables().iter(), |key, (name, value)| key.bytes(name).bytes(value));
     key.list(drirc::own_names().iter(), KeyBuilder::bytes);
     key.bytes(std::env::current_exe().ok()?.as_os_str().as_encoded_bytes());
     // Containers that share a store can have different drivers at the same paths.
@@ -100,9 +107,8 @@ fn watched_files() -> Option<BTreeSet<String>> {
     for path in PLACES.into_iter().flat_map(|place| drirc::with_contents(place.into())).chain(drirc::paths()) {
         files.insert(path.to_str()?.into());
     }
-    for (name, value) in selecting_variables() {
-        // These folders change all the time.
-        if name != "HOME" && !name.starts_with("XDG_") {
+    for (name, value) in variables() {
+        if VARIABLES.iter().any(|prefix| name.starts_with(prefix)) {
             files.extend(value.split(':').filter(|path| path.contains('/') && !path.contains('\n')).map(String::from));
         }
     }

@@ -100,6 +100,10 @@ impl Compiler for SystemDriver {
         };
         profiles.into_iter().find_map(|profile| self.on(profile).ok()?.restore(program).map(drop))
     }
+
+    fn can_load(&self) -> bool {
+        identity::replacing_variable().is_none()
+    }
 }
 
 impl Identity {

@@ -1,18 +1,16 @@
 //! The rules of GLSL that glslang misses, and whose evidence does not reach the link rules.
 
-use std::collections::HashMap;
-
+use rspirv::spirv::Decoration;
 use shadercache_metadata::link::Unit;
-use shadercache_metadata::{Dialect, Member, Stage, Struct, Type};
+use shadercache_metadata::{Dialect, Stage, Type};
 
+use super::module::Module;
 use super::outline::Outline;
+use super::overlap;
 
-pub(super) fn check(unit: &Unit, outline: &Outline) -> Result<(), String> {
-    for block in &unit.blocks {
-        if let Type::Struct(body) = block.ty.innermost() {
-            check_members(body, outline)?;
-        }
-    }
+pub(super) fn check(unit: &Unit, module: &Module, outline: &Outline) -> Result<(), String> {
+    overlap::check(module)?;
+    check_alignments(module, outline)?;
     if unit.dialect == Dialect::Vulkan {
         return Ok(());
     }
@@ -32,18 +30,13 @@ pub(super) fn check(unit: &Unit, outline: &Outline) -> Result<(), String> {
     Ok(())
 }
 
-/// Where a block takes its packing from the default, glslang ignores `align` and allows equal offsets.
-fn check_members(block: &Struct, outline: &Outline) -> Result<(), String> {
-    let mut offsets = HashMap::new();
-    for Member { name, offset, .. } in &block.members {
-        if let Some(other) = offsets.insert(offset, name) {
-            return Err(format!("`{other}` and `{name}` overlap in `{}`", block.name));
-        }
-        if offset.zip(outline.alignment(&block.name, name)).is_some_and(|(at, align)| !at.is_multiple_of(align)) {
-            return Err(format!(
-                "glslang ignores the align of `{name}`; write std140 or std430 on `{}` itself",
-                block.name
-            ));
+/// Where a block takes its packing from the default, glslang ignores `align`.
+fn check_alignments(module: &Module, outline: &Outline) -> Result<(), String> {
+    for (member, _) in module.blocks.iter().flat_map(|&block| module.members(block)) {
+        let (block, name) = (module.name((member.0, None)), module.name(member));
+        let written = module.decoration(member, Decoration::Offset).zip(outline.alignment(block, name));
+        if written.is_some_and(|(at, align)| at != 0 && align.is_none_or(|align| !at.is_multiple_of(align))) {
+            return Err(format!("glslang ignores the align of `{name}`; write std140 or std430 on `{block}` itself"));
         }
     }
     Ok(())

@@ -8,6 +8,7 @@ mod checks;
 mod declare;
 mod evaluate;
 mod ffi;
+mod gaps;
 mod includer;
 mod instruction;
 mod layout;
@@ -15,6 +16,7 @@ mod limits;
 mod log;
 mod module;
 mod outline;
+mod overlap;
 mod patch;
 mod target;
 mod types;
@@ -99,25 +101,39 @@ impl Glslang {
         let mut binaries = generate(&session, &units, log)?;
         // Vulkan needs only booleans and alignments from the source, and a macro can paste any word together.
         let needs_outline = !self.is_vulkan() || ["bool", "bvec", "align", "##"].iter().any(|word| units.mention(word));
+        let modules: Vec<_> = binaries.iter().map(|(stage, words)| (*stage, Module::read(words))).collect();
         let mut stages = Vec::new();
-        for (stage, words) in &binaries {
-            let module = Module::read(words);
+        for (stage, module) in &modules {
             let mut outline = Outline::default();
             for unit in (0..input.stages().len()).filter(|&unit| needs_outline && input.stages()[unit] == *stage) {
                 outline.add(&Shader::new(&session, &units, unit).preprocess());
             }
-            let declared = declare::declare(*stage, self.is_vulkan(), &module, &outline);
-            logged(checks::check(&declared.unit, &outline), log)?;
+            let declared = declare::declare(*stage, self.is_vulkan(), module, &outline);
+            logged(checks::check(&declared.unit, module, &outline), log)?;
             stages.push(declared);
         }
+        let mut gap = modules.iter().find_map(|(_, module)| gaps::unknown_variable(module));
+        let mut patches = Vec::new();
         if !self.is_vulkan() {
-            let patches = logged(assign::assign(&mut stages, input.state.separable), log)?;
-            for (patch, (_, words)) in patches.into_iter().zip(&mut binaries) {
-                patch.apply(words);
-            }
+            // Locations are assigned by size.
+            logged(gap.take().map_or(Ok(()), Err), log)?;
+            patches = logged(assign::assign(&mut stages, input.state.separable), log)?;
         }
-        let units: Vec<_> = stages.into_iter().map(|stage| stage.unit).collect();
+        let mut units: Vec<_> = stages.into_iter().map(|stage| stage.unit).collect();
+        for unit in units.iter_mut().filter(|_| gap.is_some()) {
+            (unit.uniforms, unit.blocks, unit.inputs, unit.outputs) = Default::default();
+        }
         let mut program = logged(link(&units, &input.state, &limits::link_limits()), log)?;
+        if self.is_vulkan() && gap.is_none() {
+            gap = modules.iter().find_map(|(_, module)| gaps::unlisted_descriptor(module, &program));
+        }
+        if let Some(gap) = gap {
+            program.interface_unknown = true;
+            *log += &format!("WARNING: the metadata is incomplete, and has interface_unknown set: {gap}\n");
+        }
+        for (patch, (_, words)) in patches.into_iter().zip(&mut binaries) {
+            patch.apply(words);
+        }
         for (stage, words) in binaries {
             let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
             program.stage_mut(stage)?.binary = bytes.into();

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, SourceLanguage, StorageClass, Word};
 
-use super::evaluate::evaluate;
+use super::evaluate::{Value, evaluate};
 use super::instruction::{Instruction, instructions, string};
 
 /// What a name or a decoration applies to: an id, or one member of a struct type.
@@ -35,6 +35,11 @@ pub(super) struct Module<'a> {
     pub es: bool,
     pub globals: Vec<Global>,
     pub spec_constants: Vec<Word>,
+    /// The types that are blocks, buffer references included.
+    pub blocks: Vec<Word>,
+    /// The variables that are in a descriptor set.
+    pub descriptors: Vec<Word>,
+    pub extensions: Vec<String>,
     pub capabilities: HashSet<Capability>,
     /// Every kind of instruction in the code.
     pub ops: HashSet<Op>,
@@ -44,7 +49,9 @@ pub(super) struct Module<'a> {
     names: HashMap<Subject, String>,
     decorations: HashMap<(Subject, Decoration), u32>,
     definitions: HashMap<Word, Instruction<'a>>,
-    values: HashMap<Word, u32>,
+    values: HashMap<Word, Value>,
+    /// The types that hold an array or a vector whose length is not known, and the constants that hold such a value.
+    unknown: HashSet<Word>,
     /// The global that each pointer leads into, and the way there.
     pointers: HashMap<Word, (Word, Vec<Option<u32>>)>,
     accesses: HashMap<Word, HashSet<Access>>,
@@ -105,9 +112,24 @@ impl<'a> Module<'a> {
         (constant.op == Op::Constant).then(|| constant.operands[0])
     }
 
-    /// The value of an integer constant when nothing is specialised, if its operations are plain.
+    /// The value of a constant when nothing is specialised.
+    pub fn value(&self, id: Word) -> &Value {
+        self.values.get(&id).unwrap_or(&Value::Unknown)
+    }
+
+    /// The default value of a constant that is a length. `None` if it is not known, or not positive.
     pub fn default_value(&self, id: Word) -> Option<u32> {
-        self.values.get(&id).copied()
+        let length = self.value(id).unsigned().and_then(|bits| i32::try_from(bits).ok());
+        length.filter(|&length| length > 0).map(i32::cast_unsigned)
+    }
+
+    pub fn has_unknown_size(&self, ty: Word) -> bool {
+        self.unknown.contains(&ty)
+    }
+
+    /// Whether every part of a constant has a known value.
+    pub fn is_constant(&self, id: Word) -> bool {
+        !self.unknown.contains(&id)
     }
 
     /// The element type and the length of an array type. The length is `None` if it is not known.
@@ -157,6 +179,7 @@ impl<'a> Module<'a> {
     fn declare(&mut self, instruction: Instruction<'a>) {
         match (instruction.op, instruction.operands) {
             (Op::Capability, &[capability]) => self.capabilities.extend(Capability::from_u32(capability)),
+            (Op::Extension, name) => self.extensions.push(string(name)),
             (Op::Source, &[language, version, ..]) => {
                 (self.version, self.es) = (version, language == SourceLanguage::ESSL as u32);
             }
@@ -174,6 +197,11 @@ impl<'a> Module<'a> {
     fn decorate(&mut self, subject: Subject, operands: &[u32]) {
         if let Some(decoration) = Decoration::from_u32(operands[0]) {
             self.decorations.insert((subject, decoration), operands.get(1).copied().unwrap_or(0));
+            match decoration {
+                Decoration::Block | Decoration::BufferBlock => self.blocks.push(subject.0),
+                Decoration::DescriptorSet => self.descriptors.push(subject.0),
+                _ => {}
+            }
         }
     }
 
@@ -190,6 +218,20 @@ impl<'a> Module<'a> {
             self.spec_constants.push(id);
         }
         self.values.extend(evaluate(self, instruction).map(|value| (id, value)));
+        let is_unknown = match (instruction.op, instruction.operands) {
+            (Op::TypeArray | Op::TypeVectorIdEXT, &[element, length]) => {
+                self.unknown.contains(&element) || self.default_value(length).is_none()
+            }
+            (Op::TypeStruct | Op::TypeRuntimeArray | Op::SpecConstantComposite | Op::ConstantComposite, parts) => {
+                parts.iter().any(|part| self.unknown.contains(part))
+            }
+            (Op::SpecConstantOp | Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT, _) => {
+                let value = self.value(id);
+                value.parts().unwrap_or(std::slice::from_ref(value)).iter().any(|part| part.unsigned().is_none())
+            }
+            _ => false,
+        };
+        self.unknown.extend(is_unknown.then_some(id));
         self.definitions.insert(id, instruction);
     }
 

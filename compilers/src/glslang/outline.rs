@@ -19,8 +19,8 @@ pub(super) struct Outline {
     pub has_local_size: bool,
     /// A block's own `xfb_offset` is only in its members' offsets, rounded up.
     xfb_offsets: HashMap<String, u32>,
-    /// The `align` of members, by block and member.
-    alignments: HashMap<(String, String), u32>,
+    /// The `align` of members, by block and member, in blocks with no packing of their own. `None` if it is no plain number.
+    alignments: HashMap<(String, String), Option<u32>>,
 }
 
 impl Outline {
@@ -40,7 +40,7 @@ impl Outline {
                     match (token, previous) {
                         ("(", "layout") => layout.extend(inside.into_iter().chain([")"])),
                         ("{", "(") => names.clear(), // a function's body
-                        ("{", owner) => self.add_members(owner, &inside, qualifier(&layout, "align")),
+                        ("{", owner) => self.add_members(owner, &inside, &layout),
                         _ => {}
                     }
                 }
@@ -81,8 +81,8 @@ impl Outline {
         self.xfb_offsets.get(name).copied()
     }
 
-    /// The `align` that applies to a member of a block, if it is a plain number.
-    pub fn alignment(&self, block: &str, member: &str) -> Option<u32> {
+    /// The `align` that glslang may have ignored on a member of a block, with its value if that is a plain number.
+    pub fn alignment(&self, block: &str, member: &str) -> Option<Option<u32>> {
         self.alignments.get(&(block.into(), member.into())).copied()
     }
 
@@ -103,10 +103,14 @@ impl Outline {
         }
     }
 
-    fn add_members(&mut self, owner: &str, body: &[&str], block_align: Option<u32>) {
+    fn add_members(&mut self, owner: &str, body: &[&str], layout: &[&str]) {
+        let has_packing = ["std140", "std430", "scalar"].iter().any(|packing| layout.contains(packing));
+        let align = |tokens: &[&str]| {
+            (!has_packing && tokens.windows(2).any(|words| words == ["align", "="])).then(|| qualifier(tokens, "align"))
+        };
         for member in body.split(|&token| token == ";") {
             let mut tokens = member.iter().copied();
-            let align = qualifier(member, "align").or(block_align);
+            let align = align(member).or(align(layout));
             let mut boolean = false;
             while let Some(token) = tokens.next() {
                 self.alignments.extend(align.map(|align| ((owner.into(), token.into()), align)));
@@ -127,9 +131,19 @@ impl Outline {
 /// The value of a layout qualifier, if it is a plain number.
 fn qualifier(tokens: &[&str], name: &str) -> Option<u32> {
     tokens.windows(4).rev().find_map(|words| match *words {
-        [word, "=", number, "," | ")"] if word == name => number.parse().ok(),
+        [word, "=", number, "," | ")"] if word == name => Some(integer(number)),
+        [word, "=", ..] if word == name => Some(None),
         _ => None,
-    })
+    })?
+}
+
+fn integer(literal: &str) -> Option<u32> {
+    match literal.to_ascii_lowercase().trim_end_matches('u') {
+        hex if hex.starts_with("0x") => u32::from_str_radix(&hex[2..], 16),
+        octal if octal.starts_with('0') => u32::from_str_radix(octal, 8),
+        decimal => decimal.parse(),
+    }
+    .ok()
 }
 
 /// Words, and other characters one by one.

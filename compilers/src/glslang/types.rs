@@ -9,6 +9,7 @@ use shadercache_metadata::{
     VaryingQualifiers, XfbQualifiers,
 };
 
+use super::evaluate::Value;
 use super::instruction::Instruction;
 use super::module::{Module, Subject};
 use super::outline::Outline;
@@ -153,6 +154,15 @@ impl<'a> Types<'a> {
             Op::ConstantComposite | Op::SpecConstantComposite => {
                 definition.operands.iter().for_each(|&part| self.flatten(part, words));
             }
+            Op::SpecConstantOp | Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+                let value = self.module.value(constant);
+                for part in value.parts().unwrap_or(std::slice::from_ref(value)) {
+                    if let Value::Scalar { bits, width } = *part {
+                        words.extend([bits as u32, (bits >> 32) as u32].iter().take(width.div_ceil(32) as usize));
+                    }
+                }
+            }
+            // What is left is `false`, or all zeros.
             _ => {
                 let slots = definition.result_type.map_or(0, |ty| self.get(ty).value_slots());
                 words.resize(words.len() + slots as usize, 0);

@@ -3,15 +3,17 @@
 use rspirv::spirv::{Capability, Op, StorageClass};
 use shadercache_metadata::{Fact, Type, Usage};
 
-use super::module::Module;
+use super::module::{Global, Module};
 use super::types::Types;
 
 pub(super) fn usage(module: &Module, types: &Types) -> Usage {
     let any = |ops: &[Op]| ops.iter().any(|op| module.ops.contains(op));
     let used_bytes = |class| {
         let used = module.globals.iter().filter(|g| g.class == class && module.is_used(g));
-        let sizes = used.map(|global| bytes(&types.get(global.ty)));
-        Fact::Known(sizes.fold(0, u32::saturating_add))
+        // Blocks lie on top of each other, as a driver sees fit.
+        let plain = |global: &Global| !module.has_unknown_size(global.ty) && module.block(global).is_none();
+        let parts: Option<Vec<_>> = used.map(|global| plain(global).then(|| unpadded(&types.get(global.ty)))?).collect();
+        parts.and_then(|parts| side_by_side(&parts)).map(|(bytes, _)| bytes).into()
     };
     let writes_buffer = module.globals.iter().any(|global| {
         let buffers = [StorageClass::Uniform, StorageClass::StorageBuffer, StorageClass::AtomicCounter];
@@ -40,12 +42,25 @@ pub(super) fn usage(module: &Module, types: &Types) -> Usage {
     }
 }
 
-/// The size of a value without padding, which is the driver's to add.
-fn bytes(ty: &Type) -> u32 {
+/// The size and the `std430` alignment of a value. `None` if it may have padding, which is each driver's own choice.
+fn unpadded(ty: &Type) -> Option<(u32, u32)> {
     match ty {
-        Type::Numeric(numeric) => numeric.base.bytes() * u32::from(numeric.rows * numeric.columns),
-        Type::Array(array) => bytes(&array.element).saturating_mul(array.length),
-        Type::Struct(body) => body.members.iter().map(|m| bytes(&m.ty)).fold(0, u32::saturating_add),
-        _ => 0,
+        Type::Numeric(numeric) => {
+            let column = numeric.base.bytes() * u32::from(numeric.rows);
+            (numeric.rows != 3).then_some((column * u32::from(numeric.columns), column))
+        }
+        Type::Array(array) => {
+            let (bytes, alignment) = unpadded(&array.element)?;
+            Some((bytes.saturating_mul(array.length), alignment))
+        }
+        Type::Struct(body) => side_by_side(&body.members.iter().map(|m| unpadded(&m.ty)).collect::<Option<Vec<_>>>()?),
+        _ => None,
     }
+}
+
+/// As [`unpadded`], for values that may lie in any order.
+fn side_by_side(parts: &[(u32, u32)]) -> Option<(u32, u32)> {
+    let alignment = parts.iter().map(|&(_, alignment)| alignment).max().unwrap_or(1);
+    let sizes = parts.iter().map(|&(bytes, _)| bytes);
+    sizes.clone().all(|bytes| bytes.is_multiple_of(alignment)).then(|| (sizes.fold(0, u32::saturating_add), alignment))
 }

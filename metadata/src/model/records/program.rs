@@ -52,7 +52,7 @@ record! {
         specialization_constants: Vec<SpecializationConstant>,
         /// Whatever else the driver keeps for the whole program.
         driver_section: Binary,
-        /// Whether the front end could not learn the interface at all, so that empty lists mean nothing.
+        /// Whether the front end could not learn the whole interface, so that what a list lacks may still exist.
         interface_unknown: bool,
     }
 }
