@@ -7,10 +7,11 @@ use crate::commands::{compact, completions, export, import, inspect, limit, list
 use crate::commands::{pull, push};
 use crate::context::Context;
 use crate::outcome::Outcome;
-use crate::{compile, run};
+use crate::{compile, exec, run};
 
 const EXAMPLES: &str = "Examples:
   shadercache compile --target vulkan1.3 shaders -o build
+  shadercache exec -- glslc -O sky.frag -o sky.frag.spv
   shadercache run -- my-game
   shadercache inspect
   shadercache purge --older-than 30d";
@@ -43,6 +44,7 @@ pub enum Command {
     Compile(compile::Args),
     #[command(hide = true)]
     CompileWorker,
+    Exec(exec::Args),
     Run(run::Args),
     Inspect(inspect::Args),
     List(list::Args),
@@ -65,6 +67,7 @@ impl Command {
         match self {
             Self::Compile(args) => compile::run(context, args),
             Self::CompileWorker => compile::worker(),
+            Self::Exec(args) => exec::run(context, args),
             Self::Run(args) => run::run(context, args),
             Self::Inspect(args) => inspect::run(context, args),
             Self::List(args) => list::run(context, args),

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod compile;
 mod context;
+mod exec;
 mod history;
 mod keys;
 mod mesa_import;

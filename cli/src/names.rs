@@ -23,6 +23,6 @@ pub fn take(program: &mut Program) -> Option<String> {
 pub fn of(entry: &Entry, read: impl FnOnce() -> Result<Vec<u8>, Miss>) -> Option<String> {
     match entry.space {
         Space::Programs => take(&mut Program::decode(read().ok()?, &entry.key).ok()?),
-        _ => None,
+        _ => crate::exec::name_of(entry, read),
     }
 }

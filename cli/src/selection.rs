@@ -1,5 +1,6 @@
 //! The selectors that `list`, `purge`, `export`, `import`, `push` and `pull` share.
 
+use std::iter;
 use std::time::Duration;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
@@ -71,25 +72,38 @@ impl Selection {
         !self.all && !self.narrows()
     }
 
-    fn narrows(&self) -> bool {
+    /// Whether a selector other than `--all` was given.
+    pub fn narrows(&self) -> bool {
         let Self { keys, all: _, kind, older_than, to_size, labels } = self;
         !(keys.is_empty() && kind.is_empty() && older_than.is_none() && to_size.is_none() && labels.is_empty())
     }
 
     pub fn selector(&self, store: &Store) -> anyhow::Result<Selector> {
-        let by_label = if self.labels.is_empty() {
-            Selector::default()
-        } else {
-            let summary = store.summary()?;
-            self.labels.among(names(&summary.apps), names(&summary.drivers))
-        };
-        Ok(Selector {
+        if self.labels.is_empty() {
+            return Ok(self.among(iter::empty(), iter::empty()));
+        }
+        let summary = store.summary()?;
+        Ok(self.among(names(&summary.apps), names(&summary.drivers)))
+    }
+
+    /// Looks the names up among those that exist.
+    pub fn among<'a>(
+        &self,
+        apps: impl Iterator<Item = &'a str> + Clone,
+        drivers: impl Iterator<Item = &'a str> + Clone,
+    ) -> Selector {
+        Selector {
             key_prefixes: self.keys.clone(),
             spaces: self.kind.clone(),
             older_than: self.older_than,
             to_size: self.to_size,
-            ..by_label
-        })
+            ..self.labels.among(apps, drivers)
+        }
+    }
+
+    /// Whether it goes by when entries were used, which only a store knows.
+    pub fn needs_times(&self) -> bool {
+        self.older_than.is_some() || self.to_size.is_some()
     }
 
     /// For a selection that turned out empty: says so, and lists what could be selected.

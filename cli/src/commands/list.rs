@@ -2,23 +2,33 @@
 
 use std::io::{self, Write};
 use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::UNIX_EPOCH;
 
-use shadercache_core::{Entry, Store};
+use anyhow::bail;
+use shadercache_core::Entry;
 
 use super::facts::EntryJson;
+use super::listed::visit;
 use crate::context::Context;
 use crate::keys;
-use crate::outcome::{Outcome, Status};
-use crate::selection::Selection;
+use crate::outcome::{Outcome, Status, Usage};
+use crate::selection::{Selection, parse_key_prefix};
 use crate::sorter::Sorter;
-use crate::terminal::{self, Ago, Bytes, HEADING, Text, progress_bar, unix_seconds};
+use crate::terminal::{self, Ago, Bytes, HEADING, Text, unix_seconds};
 
-/// List entries
+/// List the entries of the store, a pack or a remote
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   shadercache list --app my-game
   shadercache list --sort size --limit 20
-  shadercache --json list --older-than 30d")]
+  shadercache --json list --older-than 30d
+  shadercache list my-game.pack
+  shadercache list s3://builds/shaders --driver glslang")]
+#[command(mut_arg("keys", |keys| keys
+    .value_parser(clap::value_parser!(String))
+    .value_name("KEY|PACK|URL")
+    .help("Entries whose key starts with these hex digits; or a pack or a remote, to list instead of the store")))]
 pub struct Args {
     /// The order
     #[arg(long, value_enum, default_value = "used", value_name = "BY")]
@@ -48,20 +58,26 @@ enum Order {
 const ASCENDING_END: u8 = b' ';
 const DESCENDING_END: u8 = b'~';
 
-pub fn run(context: &Context, args: Args) -> Outcome {
-    let store = context.usable_store()?;
-    let mut rows = sorted_rows(&store, &args, context.json)?.peekable();
-    if rows.peek().is_none() && args.limit != Some(0) {
-        args.selection.explain_no_match(&store)?;
-    }
+pub fn run(context: &Context, mut args: Args) -> Outcome {
+    let place = take_place(&mut args.selection)?;
+    let mut sorter = Sorter::new(args.limit.unwrap_or(usize::MAX));
+    let (mut line, mut result) = (Vec::new(), Ok(()));
+    let whole = visit(context, place.as_deref(), &args.selection, &mut |entry, name| {
+        line.clear();
+        write_sort_key(&mut line, entry, &args);
+        result = write_row(&mut line, entry, name.as_deref(), context.json).and_then(|()| sorter.push(&line));
+        if result.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    result?;
+    let mut rows = sorter.finish()?.map(|line| line.map(without_sort_key)).peekable();
     let mut out = if context.json { terminal::json_stdout() } else { terminal::stdout() };
     if context.json {
         write!(out, r#"{{"entries":["#)?;
     } else if rows.peek().is_some() {
         writeln!(
             out,
-            "{HEADING}{:16} {:>9}  {:13}{:11}{:20} DRIVER{HEADING:#}",
-            "KEY", "SIZE", "LAST USED", "KIND", "APP"
+            "{HEADING}{:16} {:>9}  {:13}{:11}{:20} {:28} NAME{HEADING:#}",
+            "KEY", "SIZE", "LAST USED", "KIND", "APP", "DRIVER"
         )?;
     }
     while let Some(row) = rows.next().filter(|_| !out.is_closed()) {
@@ -72,31 +88,27 @@ pub fn run(context: &Context, args: Args) -> Outcome {
         writeln!(out, "]}}")?;
     }
     out.flush()?;
-    Ok(Status::Done)
+    Ok(Status::failed_if(!whole))
 }
 
-fn sorted_rows(
-    store: &Store,
-    args: &Args,
-    json: bool,
-) -> anyhow::Result<impl Iterator<Item = io::Result<Vec<u8>>> + use<>> {
-    let bar = progress_bar("Reading", store.summary()?.entries);
-    let mut sorter = Sorter::new(args.limit.unwrap_or(usize::MAX));
-    let (mut line, mut result) = (Vec::new(), Ok(()));
-    store.for_each(&args.selection.selector(store)?, &mut |entry| {
-        bar.inc(1);
-        line.clear();
-        write_sort_key(&mut line, entry, args);
-        result = write_row(&mut line, entry, json).and_then(|()| sorter.push(&line));
-        if result.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    })?;
-    result?;
-    Ok(sorter.finish()?.map(|line| {
-        let mut line = line?;
-        let key_end = line.iter().position(|byte| !byte.is_ascii_hexdigit()).unwrap_or_default();
-        line.drain(..=key_end);
-        Ok(line)
-    }))
+/// Takes the pack or the remote from among the keys.
+fn take_place(selection: &mut Selection) -> anyhow::Result<Option<String>> {
+    let places: Vec<_> = selection.keys.extract_if(.., |word| parse_key_prefix(word).is_err()).collect();
+    match &places[..] {
+        [] => Ok(None),
+        [place] if !place.contains("://") && !Path::new(place).exists() => {
+            bail!(Usage(format!("{place} is no key, pack or remote; for a name, use --app or --driver")))
+        }
+        [_] if selection.needs_times() => bail!(Usage("only the store knows when its entries were used".into())),
+        [place] => Ok(Some(place.clone())),
+        _ => bail!(Usage("list takes one pack or remote".into())),
+    }
+}
+
+fn without_sort_key(mut line: Vec<u8>) -> Vec<u8> {
+    let key_end = line.iter().position(|byte| !byte.is_ascii_hexdigit()).unwrap_or_default();
+    line.drain(..=key_end);
+    line
 }
 
 fn write_sort_key(line: &mut Vec<u8>, entry: &Entry, args: &Args) {
@@ -115,18 +127,19 @@ fn write_sort_key(line: &mut Vec<u8>, entry: &Entry, args: &Args) {
     line.push(if args.reverse { DESCENDING_END } else { ASCENDING_END });
 }
 
-fn write_row(line: &mut Vec<u8>, entry: &Entry, json: bool) -> io::Result<()> {
+fn write_row(line: &mut Vec<u8>, entry: &Entry, name: Option<&str>, json: bool) -> io::Result<()> {
     if json {
-        return Ok(serde_json::to_writer(line, &EntryJson::from(entry))?);
+        return Ok(serde_json::to_writer(line, &EntryJson::new(entry, name))?);
     }
-    write!(
-        line,
-        "{:16} {:>9}  {:13}{:11}{:20} {}",
-        keys::short(&entry.key),
-        Bytes(entry.size),
-        Ago(entry.last_used),
-        entry.space.name(),
-        Text::new(&entry.apps.join(", ")),
-        Text::new(&entry.driver)
-    )
+    write!(line, "{:16} {:>9}  ", keys::short(&entry.key), Bytes(entry.size))?;
+    // Packs keep no times.
+    match entry.last_used {
+        UNIX_EPOCH => write!(line, "{:13}", "-")?,
+        time => write!(line, "{:13}", Ago(time))?,
+    }
+    write!(line, "{:11}{:20} ", entry.space.name(), Text::new(&entry.apps.join(", ")))?;
+    match name {
+        Some(name) => write!(line, "{:28} {}", Text::new(&entry.driver), Text::new(name)),
+        None => write!(line, "{}", Text::new(&entry.driver)),
+    }
 }

@@ -7,6 +7,7 @@ pub mod import;
 pub mod inspect;
 pub mod limit;
 pub mod list;
+mod listed;
 pub mod man;
 #[cfg(feature = "share")]
 pub mod pull;
@@ -15,4 +16,4 @@ pub mod purge;
 pub mod push;
 pub mod verify;
 
-mod facts;
+pub mod facts;

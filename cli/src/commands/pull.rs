@@ -39,9 +39,10 @@ pub fn run(context: &Context, Args { url, labels }: Args) -> Outcome {
         warn(format_args!("{path} is damaged: delete it from the remote, and push again"));
     }
     let failed = !damaged_objects.is_empty() || imported.damaged + imported.refused > 0;
+    let is_empty = imported.entries + imported.present == 0;
     if !failed && drivers.is_empty() {
         anstream::eprintln!("Nothing has been pushed there.");
-    } else if !failed && imported.entries + imported.present == 0 {
+    } else if !failed && is_empty {
         list_choices("The remote has", apps.into_iter(), drivers.into_iter());
     }
     let mut json = imported_json(&imported);
@@ -51,5 +52,5 @@ pub fn run(context: &Context, Args { url, labels }: Args) -> Outcome {
         writeln!(out, "Pulled {} ({}) from {}", Entries(imported.entries), Bytes(bytes), Text::new(remote.name()))?;
         write_left_out(out, &imported)
     })?;
-    Ok(Status::failed_if(failed))
+    Ok(Status::failed_if(failed || is_empty && !labels.is_empty()))
 }

@@ -33,7 +33,8 @@ pub fn run(context: &Context, Args { url, selection }: Args) -> Outcome {
     let bar = progress_bar("Pushing", store.summary()?.entries);
     let pushed = share::push(&store, &selector, &remote, &catalog, || bar.inc(1))?;
     drop(bar);
-    if pushed.entries + pushed.present == 0 {
+    let is_empty = pushed.entries + pushed.present == 0;
+    if is_empty {
         selection.explain_no_match(&store)?;
     }
     context.report(json!({ "entries": pushed.entries, "bytes": pushed.bytes, "present": pushed.present }), |out| {
@@ -43,5 +44,5 @@ pub fn run(context: &Context, Args { url, selection }: Args) -> Outcome {
         }
         Ok(())
     })?;
-    Ok(Status::Done)
+    Ok(Status::failed_if(is_empty && selection.narrows()))
 }

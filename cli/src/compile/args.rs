@@ -152,11 +152,10 @@ fn target_parser() -> impl TypedValueParser<Value = Target> {
 
 fn spirv_parser() -> impl TypedValueParser<Value = SpirvVersion> {
     const GLSLC_NAMES: [&str; 7] = ["spv1.0", "spv1.1", "spv1.2", "spv1.3", "spv1.4", "spv1.5", "spv1.6"];
-    let value = |version: SpirvVersion| {
-        PossibleValue::new(version.name()).alias(GLSLC_NAMES[version as usize])
-    };
-    PossibleValuesParser::new(SpirvVersion::ALL.map(value))
-        .try_map(|name| SpirvVersion::ALL.into_iter().find(|known| name.ends_with(known.name())).ok_or("no such version"))
+    let value = |version: SpirvVersion| PossibleValue::new(version.name()).alias(GLSLC_NAMES[version as usize]);
+    PossibleValuesParser::new(SpirvVersion::ALL.map(value)).try_map(|name| {
+        SpirvVersion::ALL.into_iter().find(|known| name.ends_with(known.name())).ok_or("no such version")
+    })
 }
 
 fn xfb_mode_parser() -> impl TypedValueParser<Value = XfbMode> {

@@ -145,7 +145,8 @@ impl<'a> Batch<'a> {
         let typed = job.found.path().with_file_name(job.found.name().file_name().unwrap_or_default());
         let name = if typed.is_relative() { typed.strip_prefix(".").unwrap_or(&typed) } else { job.found.name() };
         let timeout = Duration::from_secs(self.args.timeout.get());
-        let Compiled { key, encoded, took } = supervisor.compile(self.args.setup(), timeout, &name.to_string_lossy(), &job.input)?;
+        let Compiled { key, encoded, took } =
+            supervisor.compile(self.args.setup(), timeout, &name.to_string_lossy(), &job.input)?;
         if let Err(dropped) = self.cache.put_encoded(&key, &encoded, took) {
             self.dropped.get_or_init(|| dropped);
         }
@@ -169,7 +170,8 @@ impl<'a> Batch<'a> {
 
     fn finish(&self, job: &Job, key: Key, program: &Program, status: Status) -> Finished {
         let mut finished = Finished::new(job.found, Some(key), status, job.input.locate(&program.info_log));
-        match self.args.output.as_ref().map(|output| outputs::write(output, job.found, program, !self.args.no_metadata)) {
+        match self.args.output.as_ref().map(|output| outputs::write(output, job.found, program, !self.args.no_metadata))
+        {
             Some(Ok(outputs)) if self.args.depfile.is_some() => {
                 let sources = job.input.paths().map(Into::into).collect();
                 finished.rule = Some(Rule { outputs, sources });

@@ -22,6 +22,7 @@ use shadercache_core::{Options, Store};
 pub use args::Args;
 pub use worker::worker;
 
+use crate::commands::facts::{describe_missing, missing_packs};
 use crate::context::Context;
 use crate::outcome::{Outcome, Status, Usage};
 use crate::terminal::warn;
@@ -32,7 +33,8 @@ use report::Report;
 pub fn run(context: &Context, args: Args) -> Outcome {
     let start = Instant::now();
     args.check()?;
-    let Search { programs, skipped } = source::search(&args.paths, args.target.grouping()).map_err(|error| Usage(error.to_string()))?;
+    let Search { programs, skipped } =
+        source::search(&args.paths, args.target.grouping()).map_err(|error| Usage(error.to_string()))?;
     if programs.is_empty() {
         warn("no shader files were found; their names end in .vert, .frag and so on");
     }
@@ -50,6 +52,7 @@ pub fn run(context: &Context, args: Args) -> Outcome {
 
     // In a short run, upkeep can wait for the store to close, which saves starting its thread.
     let store = Store::open(&Options { no_thread: programs.len() < PROGRAMS_PER_THREAD, ..options.clone() });
+    missing_packs(&store).for_each(|pack| warn(describe_missing(&store, pack)));
     let batch = Batch::new(&args, &store)?;
     let report = Report::new(batch.run(&programs), &skipped);
     if let Some(dropped) = batch.dropped.get().filter(|_| options.disabled.is_none()) {

@@ -22,7 +22,11 @@ fn is_file(output: &Path) -> bool {
 /// Refuses programs that would write the same files, such as `sky.vert` and `sky.vert.glsl`.
 pub fn check_distinct(output: &Path, programs: &[Found]) -> anyhow::Result<()> {
     if is_file(output) && programs.len() != 1 {
-        bail!(Usage(format!("{} can hold one program, and there are {}; {USE_A_FOLDER}", output.display(), programs.len())));
+        bail!(Usage(format!(
+            "{} can hold one program, and there are {}; {USE_A_FOLDER}",
+            output.display(),
+            programs.len()
+        )));
     }
     let mut owners = HashMap::new();
     for found in programs {

@@ -113,10 +113,16 @@ impl Report {
         if self.skipped > 0 {
             let mut kinds = Vec::from_iter(&self.skipped_by_extension);
             kinds.sort_by_key(|&(_, count)| Reverse(count));
-            let mut shown: Vec<_> = kinds.iter().take(KINDS_SHOWN).map(|(kind, count)| format!("{count} {kind}")).collect();
+            let mut shown: Vec<_> =
+                kinds.iter().take(KINDS_SHOWN).map(|(kind, count)| format!("{count} {kind}")).collect();
             shown.extend((kinds.len() > KINDS_SHOWN).then(|| "others".into()));
             let (files, kinds) = (self.skipped, shown.join(", "));
-            writeln!(out, "skipped {files} file{} with no stage for this target: {}", plural(files), Text::new(&kinds))?;
+            writeln!(
+                out,
+                "skipped {files} file{} with no stage for this target: {}",
+                plural(files),
+                Text::new(&kinds)
+            )?;
         }
         let style = if self.failed == 0 { GOOD } else { BAD };
         writeln!(

@@ -12,6 +12,7 @@ use object_store::path::Path;
 use object_store::{ClientConfigKey, ObjectStore, RetryConfig, StaticCredentialProvider};
 use url::Url;
 
+use super::connector::PromptConnector;
 use crate::outcome::Usage;
 
 pub struct Location {
@@ -21,6 +22,8 @@ pub struct Location {
     pub name: String,
     /// What a server's answer may quote, and we must not.
     pub secrets: Vec<String>,
+    /// How long a failed request may be tried again.
+    pub retry_time: Duration,
 }
 
 impl Location {
@@ -45,11 +48,20 @@ impl Location {
         let made = if create { fs::create_dir_all(&path) } else { fs::read_dir(&path).map(drop) };
         made.with_context(|| format!("cannot use the folder {name}"))?;
         let objects = Box::new(LocalFileSystem::new_with_prefix(path)?.with_fsync(true));
-        Ok(Self { objects, prefix: Path::default(), name, secrets: Vec::new() })
+        Ok(Self { objects, prefix: Path::default(), name, secrets: Vec::new(), retry_time: Duration::ZERO })
     }
 
     fn s3(url: &Url, bucket: &str) -> anyhow::Result<Self> {
-        let mut builder = AmazonS3Builder::from_env().with_bucket_name(bucket);
+        let mut builder = AmazonS3Builder::new().with_bucket_name(bucket);
+        // As `from_env`, but an empty variable counts as unset.
+        let names =
+            env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(|name| name.starts_with("AWS_"));
+        for (name, key) in names.filter_map(|name| name.to_ascii_lowercase().parse::<Key>().ok().map(|key| (name, key)))
+        {
+            if let Some(value) = variable(&name)? {
+                builder = builder.with_config(key, value);
+            }
+        }
         let setting = |key| builder.get_config_value(&key);
         let credential = credential(setting(Key::SkipSignature))?;
         let secrets = [&credential.key_id, &credential.secret_key].into_iter().chain(&credential.token).cloned();
@@ -81,14 +93,18 @@ impl Location {
             reason = "ring lacks only post-quantum key exchange, and the alternative is a far larger build"
         )]
         let _ = rustls::crypto::ring::default_provider().install_default();
+        // Only the time ends the retries: ten of them, the default, can be over in two seconds.
+        let retry = RetryConfig { max_retries: usize::MAX, ..RetryConfig::default() };
+        let retry_time = retry.retry_timeout + retry.backoff.max_backoff;
         let objects = builder
             // Left to find its own, the builder would ask a cloud's metadata address.
             .with_credentials(Arc::new(StaticCredentialProvider::new(credential)))
-            .with_retry(RetryConfig { max_retries: 3, retry_timeout: Duration::from_secs(5), ..RetryConfig::default() })
+            .with_retry(retry)
+            .with_http_connector(PromptConnector)
             // `Remote` sets deadlines that follow each transfer's size.
             .with_config(Key::Client(ClientConfigKey::Timeout), "1day")
             .build()?;
-        Ok(Self { objects: Box::new(objects), prefix: Path::from_url_path(url.path())?, name, secrets })
+        Ok(Self { objects: Box::new(objects), prefix: Path::from_url_path(url.path())?, name, secrets, retry_time })
     }
 }
 

@@ -5,6 +5,7 @@
 //! manifest makes entries visible, so an interrupted push shows nothing.
 
 mod catalog;
+mod connector;
 mod location;
 mod manifest;
 mod pull;
@@ -12,7 +13,7 @@ mod push;
 mod remote;
 
 pub use catalog::Catalog;
-pub use pull::{Pulled, pull};
+pub use pull::{Pulled, for_each, pull};
 pub use push::push;
 pub use remote::Remote;
 

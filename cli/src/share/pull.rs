@@ -25,12 +25,53 @@ pub fn pull(
     catalog: &Catalog,
     progress: &mut dyn FnMut(u64, u64),
 ) -> anyhow::Result<Pulled> {
-    let mut pulled = Pulled { damaged_objects: catalog.damaged.clone(), ..Pulled::default() };
+    let mut imported = Imported::default();
     let mut wants = Wants::new(catalog, selector);
     store.for_each_with_marks(&Selector::default(), &mut |entry| {
-        pulled.imported.present += u64::from(wants.settle(catalog.find(entry)) && entry.is_counted());
+        imported.present += u64::from(wants.settle(catalog.find(entry)) && entry.is_counted());
         ControlFlow::Continue(())
     })?;
+    let pulled = fetch(wants, remote, progress, &mut |pack, keep| {
+        let from_pack = store.import_where(pack, keep, &mut |_, _| {})?;
+        imported.entries += from_pack.entries;
+        imported.present += from_pack.present;
+        imported.damaged += from_pack.damaged;
+        imported.refused += from_pack.refused;
+        Ok(())
+    })?;
+    Ok(Pulled { imported, ..pulled })
+}
+
+/// Visits the entries that a pull into an empty store would take, and returns the paths of the damaged objects.
+pub fn for_each(
+    selector: &Selector,
+    remote: &Remote,
+    catalog: &Catalog,
+    progress: &mut dyn FnMut(u64, u64),
+    visit: &mut dyn FnMut(&Pack, &Entry) -> ControlFlow<()>,
+) -> anyhow::Result<Vec<String>> {
+    // A pack's own labels may lack the applications that later manifests added.
+    let in_pack = Selector { apps: Vec::new(), ..selector.clone() };
+    let fetched = fetch(Wants::new(catalog, selector), remote, progress, &mut |pack, keep| {
+        Ok(pack.for_each(&in_pack, &mut |entry| {
+            let mut entry = entry.clone();
+            if keep(&mut entry) { visit(pack, &entry) } else { ControlFlow::Continue(()) }
+        })?)
+    })?;
+    Ok(fetched.damaged_objects)
+}
+
+/// Tells whether an entry of a pack is wanted, and gives it its applications.
+type Keep<'a> = &'a mut dyn FnMut(&mut Entry) -> bool;
+
+/// Hands `receive` each pack that holds a wanted entry.
+fn fetch(
+    mut wants: Wants,
+    remote: &Remote,
+    progress: &mut dyn FnMut(u64, u64),
+    receive: &mut dyn FnMut(&Pack, Keep) -> anyhow::Result<()>,
+) -> anyhow::Result<Pulled> {
+    let mut pulled = Pulled { damaged_objects: wants.catalog.damaged.clone(), ..Pulled::default() };
     let mut damaged = HashSet::new();
     // A second round takes from other packs what a damaged one should have given.
     while let packs @ [_, ..] = &wants.packs()[..] {
@@ -39,12 +80,7 @@ pub fn pull(
             if let Some(content) = content {
                 let mut file = tempfile::tempfile()?;
                 file.write_all(content)?;
-                let keep = &mut |entry: &mut Entry| wants.take(entry, object);
-                let imported = store.import_where(&Pack::from_file(file)?, keep, &mut |_, _| {})?;
-                pulled.imported.entries += imported.entries;
-                pulled.imported.present += imported.present;
-                pulled.imported.damaged += imported.damaged;
-                pulled.imported.refused += imported.refused;
+                receive(&Pack::from_file(file)?, &mut |entry| wants.take(entry, object))?;
                 pulled.bytes += object.bytes;
             } else {
                 damaged.insert(object);

@@ -123,7 +123,7 @@ impl Remote {
         bytes: u64,
         work: impl Future<Output = object_store::Result<T>>,
     ) -> anyhow::Result<T> {
-        let deadline = PATIENCE + Duration::from_secs(bytes / SLOWEST_BYTES_PER_SECOND);
+        let deadline = deadline(bytes) + self.location.retry_time;
         let cause = match self.runtime.block_on(async { tokio::time::timeout(deadline, work).await }) {
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(error)) => without_xml(anyhow::Error::from(error).root_cause().to_string()),
@@ -132,6 +132,11 @@ impl Remote {
         let cause = self.location.secrets.iter().fold(cause, |cause, secret| cause.replace(secret, "[hidden]"));
         Err(anyhow!("cannot {doing} {}: {}", self.name(), cause.trim()))
     }
+}
+
+/// How long one try at a transfer may take.
+pub fn deadline(bytes: u64) -> Duration {
+    PATIENCE + Duration::from_secs(bytes / SLOWEST_BYTES_PER_SECOND)
 }
 
 /// Keeps the code and message of S3's error document.

@@ -32,7 +32,13 @@ impl GlCompiler {
     pub unsafe fn new(mut find: impl FnMut(&CStr) -> *const c_void) -> Result<Self, NoDriver> {
         // SAFETY: the caller's promise.
         let gl = unsafe { Gl::new(&mut find)? };
-        Ok(Self { identity: identity::of(&gl), label: identity::label(&gl), binary_formats: gl.binary_formats(), replaces_shaders: identity::replacing_variable().is_some(), gl })
+        Ok(Self {
+            identity: identity::of(&gl),
+            label: identity::label(&gl),
+            binary_formats: gl.binary_formats(),
+            replaces_shaders: identity::replacing_variable().is_some(),
+            gl,
+        })
     }
 
     /// The GPU and the driver's version, for people.

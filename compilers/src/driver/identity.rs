@@ -38,8 +38,15 @@ pub fn of(gl: &Gl) -> Key {
 fn mesa_hash(gl: &Gl) -> Option<Vec<u8>> {
     const HEADER_BYTES: usize = 4 + 20;
     gl.binary_formats().first()?;
-    let version = if gl.features.es { 100 } else if gl.features.version >= 31 { 140 } else { 110 };
-    let compile = |stage, body| gl.compile(gl::shader_type(stage)?, &format!("#version {version}\nvoid main() {{ {body} }}"));
+    let version = if gl.features.es {
+        100
+    } else if gl.features.version >= 31 {
+        140
+    } else {
+        110
+    };
+    let compile =
+        |stage, body| gl.compile(gl::shader_type(stage)?, &format!("#version {version}\nvoid main() {{ {body} }}"));
     let shaders = [compile(Stage::Vertex, "gl_Position = vec4(0.0);")?, compile(Stage::Fragment, "")?];
     let program = gl.create_program();
     let binary = program.link(&shaders).then(|| program.binary())??;

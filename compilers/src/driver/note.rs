@@ -59,8 +59,10 @@ fn variables() -> BTreeSet<(String, String)> {
 }
 
 fn note_key() -> Option<Key> {
-    let mut key =
-        KeyBuilder::new(HashKind::Blake3, concat!("system driver in its whole environment, noted by shadercache ", env!("CARGO_PKG_VERSION")));
+    let mut key = KeyBuilder::new(
+        HashKind::Blake3,
+        concat!("system driver in its whole environment, noted by shadercache ", env!("CARGO_PKG_VERSION")),
+    );
     key.number(usize::BITS).list(variables().iter(), |key, (name, value)| key.bytes(name).bytes(value));
     key.list(drirc::own_names().iter(), KeyBuilder::bytes);
     key.bytes(std::env::current_exe().ok()?.as_os_str().as_encoded_bytes());

@@ -10,7 +10,10 @@ use super::module::Module;
 #[derive(Clone)]
 pub(super) enum Value {
     /// A `bool` is one bit wide. The bits past the width are zero.
-    Scalar { bits: u64, width: u32 },
+    Scalar {
+        bits: u64,
+        width: u32,
+    },
     Composite(Rc<[Value]>),
     /// SPIR-V leaves it undefined, or only a driver knows it.
     Unknown,
@@ -66,8 +69,12 @@ pub(super) fn evaluate(module: &Module, constant: Instruction) -> Option<Value> 
         }
         (Op::ConstantTrue | Op::SpecConstantTrue, _) => Value::scalar(1, 1),
         (Op::ConstantFalse | Op::SpecConstantFalse, _) => Value::scalar(0, 1),
-        (Op::ConstantComposite | Op::SpecConstantComposite, parts) => Value::Composite(parts.iter().map(value).collect()),
-        (Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT, [part]) if ty.op == Op::TypeVector => {
+        (Op::ConstantComposite | Op::SpecConstantComposite, parts) => {
+            Value::Composite(parts.iter().map(value).collect())
+        }
+        (Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT, [part])
+            if ty.op == Op::TypeVector =>
+        {
             Value::Composite(vec![value(part); ty.operands[1] as usize].into())
         }
         (Op::SpecConstantOp, [op, operands @ ..]) => match (Op::from_u32(*op)?, operands) {
@@ -77,7 +84,9 @@ pub(super) fn evaluate(module: &Module, constant: Instruction) -> Option<Value> 
             (Op::CompositeInsert, [new, whole, path @ ..]) => value(whole).with_part(path, &value(new))?,
             (Op::VectorShuffle, [first, second, picks @ ..]) => {
                 let both = [value(first).parts()?, value(second).parts()?].concat();
-                Value::Composite(picks.iter().map(|&n| both.get(n as usize).cloned().unwrap_or(Value::Unknown)).collect())
+                Value::Composite(
+                    picks.iter().map(|&n| both.get(n as usize).cloned().unwrap_or(Value::Unknown)).collect(),
+                )
             }
             (op, ids) => apply(op, &ids.iter().map(value).collect::<Vec<_>>(), width)?,
         },

@@ -12,7 +12,8 @@ pub(super) fn unknown_variable(module: &Module) -> Option<String> {
     let private = [StorageClass::Private, StorageClass::Workgroup, StorageClass::TaskPayloadWorkgroupEXT];
     let mut interface = module.globals.iter().filter(|global| !private.contains(&global.class));
     let has_no_value = |constant| !module.is_constant(constant);
-    let global = interface.find(|global| module.has_unknown_size(global.ty) || global.initializer.is_some_and(has_no_value))?;
+    let global =
+        interface.find(|global| module.has_unknown_size(global.ty) || global.initializer.is_some_and(has_no_value))?;
     Some(format!(
         "the size or value of `{}` does not follow from the specialization constants' defaults",
         module.link_name(global)

@@ -22,7 +22,9 @@ pub(super) fn of_unit(log: &str) -> String {
     let mut kept = String::new();
     for line in log.lines().filter(|line| !line.contains(ONCE_WARNING)) {
         let line = match line.split_once("'#include' : cannot include") {
-            Some((place, rest)) => &format!("{place}cannot include{}", rest.split(" for header name").next().unwrap_or(rest)),
+            Some((place, rest)) => {
+                &format!("{place}cannot include{}", rest.split(" for header name").next().unwrap_or(rest))
+            }
             None => line,
         };
         // A bare number comes from the shader's own `#line`, and must not be taken for one of the input's files.

@@ -79,7 +79,10 @@ impl Glslang {
         };
         let settings = CompilerSettings {
             api: target.name().into(),
-            options: BTreeMap::from([("debug_info".into(), debug_info.to_string()), ("spirv".into(), spirv.name().into())]),
+            options: BTreeMap::from([
+                ("debug_info".into(), debug_info.to_string()),
+                ("spirv".into(), spirv.name().into()),
+            ]),
             ..CompilerSettings::default()
         };
         Self { target, spirv, debug_info, keyer: Keyer::new(&identity, &settings, HashKind::Blake3) }

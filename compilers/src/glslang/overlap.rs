@@ -16,7 +16,11 @@ pub(super) fn check(module: &Module) -> Result<(), String> {
     let outputs = module.globals.iter().filter(|global| global.class == StorageClass::Output);
     let outputs: Vec<_> = outputs.map(|global| module.element(global.ty)).collect();
     let mut extents = Extents { module, structs: HashMap::new() };
-    module.blocks.iter().filter(|block| !outputs.contains(block)).try_for_each(|&block| extents.of(block, None).map(drop))
+    module
+        .blocks
+        .iter()
+        .filter(|block| !outputs.contains(block))
+        .try_for_each(|&block| extents.of(block, None).map(drop))
 }
 
 struct Extents<'a> {
@@ -34,7 +38,9 @@ impl Extents<'_> {
             Op::TypeInt | Op::TypeFloat => u64::from(operands[0] / 8),
             Op::TypePointer => 8,
             Op::TypeVector => self.of(operands[0], None)? * u64::from(operands[1]),
-            Op::TypeVectorIdEXT => self.of(operands[0], None)? * u64::from(module.default_value(operands[1]).unwrap_or(1)),
+            Op::TypeVectorIdEXT => {
+                self.of(operands[0], None)? * u64::from(module.default_value(operands[1]).unwrap_or(1))
+            }
             Op::TypeMatrix => {
                 let (&[component, rows], Some((stride, row_major))) = (module.operands(operands[0]), matrix) else {
                     return Ok(0);
@@ -44,9 +50,12 @@ impl Extents<'_> {
             }
             Op::TypeArray | Op::TypeRuntimeArray => {
                 let Some(stride) = module.decoration((ty, None), Decoration::ArrayStride) else { return Ok(0) };
-                let (element, length) = (self.of(operands[0], matrix)?, module.array(ty).and_then(|(_, length)| length));
+                let (element, length) =
+                    (self.of(operands[0], matrix)?, module.array(ty).and_then(|(_, length)| length));
                 if element > stride.into() && length != Some(1) {
-                    return Err(format!("the elements of an array overlap: each needs {element} bytes, and has {stride}"));
+                    return Err(format!(
+                        "the elements of an array overlap: each needs {element} bytes, and has {stride}"
+                    ));
                 }
                 (u64::from(stride) * u64::from(length.unwrap_or(1) - 1)).saturating_add(element)
             }
@@ -69,7 +78,9 @@ impl Extents<'_> {
             members.push((u64::from(offset), extent.saturating_add(offset.into()), member));
         }
         members.sort_by_key(|&(start, ..)| start);
-        if let Some([(_, _, first), (_, _, second)]) = members.array_windows().find(|[(_, end, _), (start, ..)]| end > start) {
+        if let Some([(_, _, first), (_, _, second)]) =
+            members.array_windows().find(|[(_, end, _), (start, ..)]| end > start)
+        {
             let [first, second, owner] = [*first, *second, (ty, None)].map(|subject| module.name(subject));
             return Err(format!("`{first}` and `{second}` overlap in `{owner}`; {ADVICE}"));
         }

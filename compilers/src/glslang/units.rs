@@ -38,7 +38,8 @@ impl<'a> Units<'a> {
         if first_line == 1 && rest.len() < body.len() && !is_late {
             return body.into();
         }
-        let number = if self.raised_version(unit).is_some() { first_line } else { self.input.line_number(unit, first_line) };
+        let number =
+            if self.raised_version(unit).is_some() { first_line } else { self.input.line_number(unit, first_line) };
         format!("{version}#line {number}\n{rest}")
     }
 

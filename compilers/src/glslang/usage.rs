@@ -12,7 +12,8 @@ pub(super) fn usage(module: &Module, types: &Types) -> Usage {
         let used = module.globals.iter().filter(|g| g.class == class && module.is_used(g));
         // Blocks lie on top of each other, as a driver sees fit.
         let plain = |global: &Global| !module.has_unknown_size(global.ty) && module.block(global).is_none();
-        let parts: Option<Vec<_>> = used.map(|global| plain(global).then(|| unpadded(&types.get(global.ty)))?).collect();
+        let parts: Option<Vec<_>> =
+            used.map(|global| plain(global).then(|| unpadded(&types.get(global.ty)))?).collect();
         parts.and_then(|parts| side_by_side(&parts)).map(|(bytes, _)| bytes).into()
     };
     let writes_buffer = module.globals.iter().any(|global| {

@@ -157,11 +157,11 @@ fn search_one(path: &Path, grouping: Grouping, skipped: &mut Vec<PathBuf>) -> Re
     if fs::metadata(path).map_err(unreadable(path))?.is_dir() {
         let mut files = Vec::new();
         let folder = fs::canonicalize(path).map_err(unreadable(path))?;
-        walk(path, Path::new(""), &mut vec![folder.clone()], &mut |path, below| {
-            match ShaderFile::new(&path, below).filter(takes) {
-                Some(file) => files.push(file),
-                None => skipped.push(path),
-            }
+        walk(path, Path::new(""), &mut vec![folder.clone()], &mut |path, below| match ShaderFile::new(&path, below)
+            .filter(takes)
+        {
+            Some(file) => files.push(file),
+            None => skipped.push(path),
         })?;
         return Ok(Root { folder, files });
     }
@@ -174,7 +174,12 @@ fn search_one(path: &Path, grouping: Grouping, skipped: &mut Vec<PathBuf>) -> Re
 }
 
 /// `inside` holds the real paths of the folders being searched, so that a link cannot loop.
-fn walk(folder: &Path, below: &Path, inside: &mut Vec<PathBuf>, visit: &mut dyn FnMut(PathBuf, &Path)) -> Result<(), FindError> {
+fn walk(
+    folder: &Path,
+    below: &Path,
+    inside: &mut Vec<PathBuf>,
+    visit: &mut dyn FnMut(PathBuf, &Path),
+) -> Result<(), FindError> {
     for entry in fs::read_dir(folder).map_err(unreadable(folder))? {
         let entry = entry.map_err(unreadable(folder))?;
         let name = entry.file_name();

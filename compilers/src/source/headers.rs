@@ -52,7 +52,8 @@ impl Headers {
                     if !names.insert(name.clone()) {
                         name = format!("{name} ({index})").into();
                     }
-                    let original = Some(*originals.entry(header.inode).or_insert(index)).filter(|&first| first != index);
+                    let original =
+                        Some(*originals.entry(header.inode).or_insert(index)).filter(|&first| first != index);
                     input.files.push(File { original, ..File::new(name, Some(&path), header.text) });
                 } else if input.files[index].path() != path {
                     input.other_paths.push(path);

@@ -52,7 +52,10 @@ impl<'a> Walk<'a> {
         } else if self.open.len() <= MAX_INCLUDE_DEPTH {
             self.open.push(index);
             let hoisted = self.version_from == Some(index);
-            return Ok(Some((index, if hoisted { file.text.without_version() } else { file.text.body.as_str().into() })));
+            return Ok(Some((
+                index,
+                if hoisted { file.text.without_version() } else { file.text.body.as_str().into() },
+            )));
         } else if self.open.contains(&index) {
             "the includes form a cycle; add an include guard".into()
         } else {

@@ -7,6 +7,7 @@ use shadercache_metadata::Program;
 
 use crate::commands::facts::EntryJson;
 use crate::context::Context;
+use crate::names;
 use crate::outcome::{Outcome, Status};
 use crate::terminal::chart::field;
 use crate::terminal::{Ago, Bytes, Text};
@@ -21,11 +22,14 @@ struct Report<'a> {
 pub fn show(context: &Context, store: &Store, entry: &Entry) -> Outcome {
     let key = hex::encode(&entry.key);
     let value = store.read(entry).map_err(|miss| anyhow!("cannot read {key}: {miss}"))?;
+    let name = names::of(entry, || Ok(value.clone()));
     let program = (entry.space == Space::Programs).then(|| Program::decode(value, &entry.key)).transpose();
-    let program = program.map_err(|error| anyhow!("cannot decode the program {key}: {error}"))?;
-    context.report(Report { entry: entry.into(), program: program.as_ref() }, |out| {
+    let mut program = program.map_err(|error| anyhow!("cannot decode the program {key}: {error}"))?;
+    program.as_mut().and_then(names::take);
+    context.report(Report { entry: EntryJson::new(entry, name.as_deref()), program: program.as_ref() }, |out| {
         let form = if entry.compressed { "compressed" } else { "uncompressed" };
         field(out, "Key", &key)?;
+        name.iter().try_for_each(|name| field(out, "Name", Text::new(name)))?;
         field(out, "Kind", entry.space.name())?;
         field(out, "Size", format_args!("{}, stored {form} in {}", Bytes(entry.size), Bytes(entry.stored_bytes)))?;
         field(out, "Driver", Text::new(&entry.driver))?;

@@ -1,5 +1,6 @@
 //! The store at a glance.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::Duration;
 
@@ -8,7 +9,9 @@ use serde_json::{Value, json};
 use shadercache_core::{Band, Counters, Group, Store, Summary};
 
 use super::groups::{Groups, Row};
+use crate::commands::facts::{describe_missing, missing_packs};
 use crate::context::Context;
+use crate::exec::uncached;
 use crate::outcome::{Outcome, Status};
 use crate::terminal::chart::{Histogram, field, histograms};
 use crate::terminal::{Bytes, Entries, FAINT, Span, Text, WARNING};
@@ -16,9 +19,16 @@ use crate::terminal::{Bytes, Entries, FAINT, Span, Text, WARNING};
 pub fn show(context: &Context) -> Outcome {
     let store = context.store();
     let summary = store.summary()?;
-    context.report(to_json(&store, &summary), |out| {
+    // A store that is off has nothing to list, and says so below.
+    let uncached = if store.off().is_some() { BTreeMap::new() } else { uncached::counts(&store)? };
+    let mut json = to_json(&store, &summary);
+    json["uncached"] = json!(uncached);
+    context.report(json, |out| {
         write_settings(out, &store, &summary)?;
         write_counters(out, &summary.counters)?;
+        for (reason, &count) in &uncached {
+            field(out, "Uncached", format_args!("{} by exec: {}", HumanCount(count), Text::new(reason)))?;
+        }
         write_warnings(out, &store, &summary)?;
         groups(&summary.apps).draw(out, "Applications")?;
         groups(&summary.drivers).draw(out, "Drivers")?;
@@ -57,6 +67,7 @@ fn to_json(store: &Store, summary: &Summary) -> Value {
         "max_bytes_origin": summary.max_bytes.origin.to_string(),
         "packs": settings.packs.value.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
         "packs_origin": settings.packs.origin.to_string(),
+        "missing_packs": missing_packs(store).map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
         "off": store.off().map(ToString::to_string),
         "unwritable": summary.unwritable.map(|why| why.to_string()),
         "entries": summary.entries,
@@ -128,6 +139,7 @@ fn write_warnings(out: &mut dyn Write, store: &Store, summary: &Summary) -> io::
     warnings.extend(
         summary.unwritable.map(|why| format!("Nothing new is cached, since the folder cannot be written: {why}")),
     );
+    warnings.extend(missing_packs(store).map(|pack| describe_missing(store, pack)));
     if summary.too_small {
         warnings.push("The cap is too small for what is being played: raise it with `shadercache limit`".into());
     }

@@ -45,7 +45,10 @@ pub fn texts(input: &Input, features: &Features) -> Result<Vec<(Stage, String)>,
         });
         done.ok_or_else(|| {
             let line = input.first_line(unit);
-            CompileError::new(format!("ERROR: {}:{line}: the macros are too many or too deep to follow the includes", unit + 1))
+            CompileError::new(format!(
+                "ERROR: {}:{line}: the macros are too many or too deep to follow the includes",
+                unit + 1
+            ))
         })
     };
     input.stages().iter().enumerate().map(|(unit, &stage)| Ok((stage, text(unit)?))).collect()
@@ -81,7 +84,8 @@ impl Open {
         }
         text += &joined[copied..];
         // A compiler ignores a pragma that it does not know.
-        let names = scan::after_directive(&text, "extension").filter(|rest| EXTENSIONS.iter().any(|e| rest.starts_with(e)));
+        let names =
+            scan::after_directive(&text, "extension").filter(|rest| EXTENSIONS.iter().any(|e| rest.starts_with(e)));
         let words: Vec<_> = names.filter_map(|rest| text[..text.len() - rest.len()].rfind("extension")).collect();
         words.into_iter().for_each(|at| text.replace_range(at..at + "extension".len(), "pragma   "));
         let source = file as u32 + 1;
@@ -124,7 +128,8 @@ fn resolve(input: &Input, unit: usize, text: &str, features: &Features) -> Optio
     let (mut walk, mut out, next) = (Walk::new(input, unit), String::new(), Cell::default());
     let (mut open, mut entering) = (Vec::<Open>::new(), Some(Open::new(text, unit, 0)?));
     let mut processor = Processor::new_with_fs(Next(&next));
-    let mut events = processor.parse_source(&entering.as_ref()?.text, Path::new("/")).process(tokens::state(text, features));
+    let mut events =
+        processor.parse_source(&entering.as_ref()?.text, Path::new("/")).process(tokens::state(text, features));
     let close = |open: &mut Vec<Open>, walk: &mut Walk, out: &mut String| {
         let done = open.pop()?;
         *out += &done.text[done.copied..];
@@ -155,7 +160,8 @@ fn resolve(input: &Input, unit: usize, text: &str, features: &Features) -> Optio
             }
             DirectiveKind::Include(_) => {
                 let breaks = current.skip(span, &mut out);
-                let number = written.rsplit_once("/f\"").and_then(|(before, _)| before.rsplit('"').next()?.parse().ok());
+                let number =
+                    written.rsplit_once("/f\"").and_then(|(before, _)| before.rsplit('"').next()?.parse().ok());
                 let request = number.and_then(|number: usize| current.requests.get(number));
                 let (name, local) = request.map_or(("this file", true), |request| (&request.name, request.local));
                 match walk.enter(name, local) {
@@ -166,7 +172,8 @@ fn resolve(input: &Input, unit: usize, text: &str, features: &Features) -> Optio
                     }
                     Ok(None) => {
                         let file = input.original(walk.resolve(name, local).ok()?);
-                        write!(out, "#ifndef SHADERCACHE_ONCE_{file}\n{DISAGREES}\n#endif\n{}", current.marker()).ok()?;
+                        write!(out, "#ifndef SHADERCACHE_ONCE_{file}\n{DISAGREES}\n#endif\n{}", current.marker())
+                            .ok()?;
                     }
                     Err(reason) => write!(out, "#error {}{breaks}", reason.replace("/*", "/ *")).ok()?,
                 }
