@@ -2,6 +2,7 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::bail;
 use clap::ValueHint;
@@ -62,7 +63,7 @@ pub struct Args {
     pub explain: bool,
     /// Give up on a program after this long
     #[arg(long, value_name = "SECONDS", default_value = "120")]
-    pub timeout: NonZero<u64>,
+    timeout: NonZero<u64>,
 
     /// Capture this output by transform feedback; repeat it in order
     #[arg(long = "xfb-varying", value_name = "NAME", value_delimiter = ',', help_heading = LINK_STATE)]
@@ -121,6 +122,10 @@ impl Args {
             _ => return Ok(()),
         };
         bail!(Usage(problem.into()))
+    }
+
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout.get())
     }
 
     pub fn setup(&self) -> Setup {

@@ -8,6 +8,7 @@ use shadercache_core::programs::Compiler;
 use shadercache_metadata::Key;
 
 use super::args::Args;
+use super::supervisor::meet_driver;
 
 pub enum Backend {
     Glslang(Glslang),
@@ -18,7 +19,7 @@ impl Backend {
     pub fn new(args: &Args, store: &Store) -> anyhow::Result<Self> {
         Ok(match args.setup().glslang() {
             Some(glslang) => Self::Glslang(glslang),
-            None => Self::Driver(Identity::of_system(store)?),
+            None => Self::Driver(Identity::noted_or(store, || meet_driver(args.setup(), args.timeout()))?),
         })
     }
 

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::num::NonZero;
 use std::sync::OnceLock;
 use std::thread;
-use std::time::Duration;
 
 use shadercache_compilers::source::{Found, Input, Reader};
 use shadercache_core::programs::ProgramCache;
@@ -144,9 +143,8 @@ impl<'a> Batch<'a> {
         // Others may see this name, so it does not tell where the checkout lies.
         let typed = job.found.path().with_file_name(job.found.name().file_name().unwrap_or_default());
         let name = if typed.is_relative() { typed.strip_prefix(".").unwrap_or(&typed) } else { job.found.name() };
-        let timeout = Duration::from_secs(self.args.timeout.get());
         let Compiled { key, encoded, took } =
-            supervisor.compile(self.args.setup(), timeout, &name.to_string_lossy(), &job.input)?;
+            supervisor.compile(self.args.setup(), self.args.timeout(), &name.to_string_lossy(), &job.input)?;
         if let Err(dropped) = self.cache.put_encoded(&key, &encoded, took) {
             self.dropped.get_or_init(|| dropped);
         }

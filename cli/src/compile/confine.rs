@@ -7,16 +7,6 @@ pub fn die_with_parent() {
     unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
 }
 
-/// Gives this process the driver's environment, which its workers inherit. Both must see one identity of the driver.
-///
-/// Call it before any thread starts.
-pub fn set_driver_environment() {
-    for (name, value) in shadercache_compilers::driver::WORKER_ENVIRONMENT {
-        // SAFETY: there is no other thread yet.
-        unsafe { std::env::set_var(name, value) };
-    }
-}
-
 /// Lowers the limit on this process's heap, unless it is lower already.
 pub fn limit_memory(bytes: u64) {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };

@@ -42,12 +42,9 @@ pub fn run(context: &Context, args: Args) -> Outcome {
         outputs::check_distinct(output, &programs)?;
     }
     let mut options = context.options();
-    if args.target == Target::Driver {
-        confine::set_driver_environment();
-        if let Some(variable) = replacing_variable() {
-            warn(format!("{variable} has the driver replace shaders, so the cache is not used"));
-            options.disabled = Some(true);
-        }
+    if let Some(variable) = replacing_variable().filter(|_| args.target == Target::Driver) {
+        warn(format!("{variable} has the driver replace shaders, so the cache is not used"));
+        options.disabled = Some(true);
     }
 
     // In a short run, upkeep can wait for the store to close, which saves starting its thread.

@@ -11,6 +11,7 @@ use bincode::config::{self, Config};
 use bincode::error::DecodeError;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use shadercache_compilers::driver::Introduction;
 use shadercache_compilers::glslang::{Glslang, SpirvVersion};
 use shadercache_metadata::Key;
 
@@ -18,7 +19,8 @@ use super::args::Target;
 
 const MAX_MESSAGE_BYTES: usize = 1 << 30;
 
-/// The first message. Each later one is a name and an `Input`, and is answered with a [`Reply`].
+/// The first message. A driver's worker answers it with a [`Greeting`]. Each later one is a name and an `Input`, and is
+/// answered with a [`Reply`].
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Setup {
     pub target: Target,
@@ -33,6 +35,9 @@ impl Setup {
         Some(Glslang::with_spirv(target, self.spirv.unwrap_or(target.spirv()), self.debug_info))
     }
 }
+
+/// Which driver it has loaded, or why there is none.
+pub type Greeting = Result<Introduction, String>;
 
 /// The program, or the log that says why there is none.
 pub type Reply = Result<Compiled, String>;

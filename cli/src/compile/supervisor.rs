@@ -7,11 +7,17 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use anyhow::Context;
+use shadercache_compilers::driver::{Introduction, WORKER_ENVIRONMENT};
 use shadercache_compilers::source::Input;
 
 use super::args::Target;
-use super::protocol::{Channel, Reply, Setup};
+use super::protocol::{Channel, Greeting, Reply, Setup};
 use super::worker::MAX_GLSLANG_BYTES;
+
+/// glslang starts by filling tens of megabytes with its built-in symbols. One heap that grows in large steps, on huge
+/// pages, saves a third of a small compile.
+const GLSLANG_HEAP: &str = "glibc.malloc.arena_max=1:glibc.malloc.top_pad=33554432:glibc.malloc.hugetlb=1";
 
 #[derive(Default)]
 pub struct Supervisor {
@@ -44,7 +50,13 @@ impl Supervisor {
     }
 }
 
+/// Asks a worker which driver it has. This process would see another, since it has another environment.
+pub fn meet_driver(setup: Setup, timeout: Duration) -> anyhow::Result<Introduction> {
+    Worker::start(setup, timeout)?.driver.take().context("the target has no driver")
+}
+
 struct Worker {
+    driver: Option<Introduction>,
     process: Child,
     channel: Channel,
 }
@@ -56,14 +68,20 @@ impl Worker {
         ours.set_write_timeout(Some(timeout))?;
         // This very build, even if an update has replaced the file.
         let process = Command::new("/proc/self/exe")
+            .envs(WORKER_ENVIRONMENT)
+            .envs(setup.glslang().map(|_| ("GLIBC_TUNABLES", GLSLANG_HEAP)))
             .arg0("shadercache")
             .arg("compile-worker")
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        let mut worker = Self { process, channel: Channel::new(ours) };
+        let mut worker = Self { driver: None, process, channel: Channel::new(ours) };
         worker.channel.send(&setup)?;
+        if setup.target == Target::Driver {
+            let lost = |_| io::Error::other("the GL driver crashed or hung as it was loaded");
+            worker.driver = Some(worker.channel.receive::<Greeting>().map_err(lost)?.map_err(io::Error::other)?);
+        }
         Ok(worker)
     }
 

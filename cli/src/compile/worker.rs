@@ -29,21 +29,22 @@ pub fn worker() -> Outcome {
     let compiler = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || match setup.glslang() {
         Some(glslang) => {
             confine::limit_memory(MAX_GLSLANG_BYTES);
-            serve(channel, |name, input| compile(&glslang, name, input))
+            serve(channel, &glslang)
         }
-        None => match SystemDriver::open() {
-            Ok(driver) => serve(channel, |name, input| compile(&driver, name, input)),
-            Err(missing) => serve(channel, |_, _| Err(format!("ERROR: {missing}"))),
-        },
+        None => {
+            let driver = SystemDriver::open().map_err(|missing| missing.to_string());
+            channel.send(&driver.as_ref().map(SystemDriver::introduce))?;
+            driver.map_or(Ok(()), |driver| serve(channel, &driver))
+        }
     })?;
     compiler.join().map_err(|_| anyhow!("the compiler panicked"))??;
     Ok(Status::Done)
 }
 
 /// Answers until the command hangs up.
-fn serve(mut channel: Channel, answer: impl Fn(&str, &Input) -> Reply) -> io::Result<()> {
+fn serve(mut channel: Channel, compiler: &impl Compiler<Input = Input>) -> io::Result<()> {
     while let Ok((name, input)) = channel.receive::<(String, Input)>() {
-        channel.send(&answer(&name, &input))?;
+        channel.send(&compile(compiler, &name, &input))?;
     }
     Ok(())
 }

@@ -63,7 +63,7 @@ impl<'a> Invocation<'a> {
                 Some((role, _)) => {
                     arguments.extend([(text, None), ("", texts.next().map(|path| (role, Path::new(path))))])
                 }
-                None if text == "-" || text.starts_with("/dev/") || text.starts_with("/proc/") => {
+                None if text == "-" || is_stream(text.as_ref()) => {
                     return Err("the source comes from a stream".into());
                 }
                 None if text.starts_with('@') => return Err("the arguments are in a response file".into()),
@@ -127,7 +127,7 @@ impl<'a> Invocation<'a> {
         let is_default_depfile = path.extension() == Some("d".as_ref())
             && (is_output(&path.with_extension(""))
                 || self.inputs.iter().any(|input| input.with_extension("d") == path));
-        is_output(path) || is_default_depfile
+        (is_output(path) || is_default_depfile) && !is_stream(path)
     }
 
     pub fn is_depfile(&self, path: &Path) -> bool {
@@ -150,6 +150,12 @@ impl<'a> Invocation<'a> {
         };
         variables().flat_map(items).collect()
     }
+}
+
+/// Whether a path names a descriptor, which is another in each process.
+pub fn is_stream(path: &Path) -> bool {
+    let path = path.to_string_lossy();
+    path.starts_with("/dev/std") || (path.starts_with("/dev/") || path.starts_with("/proc/")) && path.contains("/fd/")
 }
 
 /// The variables that count, by name.

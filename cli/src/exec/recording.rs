@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use memchr::memmem;
 
 use super::entries::Produced;
-use super::invocation::Invocation;
+use super::invocation::{Invocation, is_stream};
 use super::places::{Place, Root};
 use super::probe::{Answer, LOADER_CACHE, Probe, Prober, installed, stamp};
 use super::uncached::Reason;
@@ -216,6 +215,5 @@ fn library_stem(path: &Path) -> Option<&str> {
 
 /// What a runtime reads to count cores or to seed a hash table, and where output is thrown away.
 fn describes_machine(path: &Path) -> bool {
-    let is_stream = memmem::find(path.as_os_str().as_bytes(), b"/fd/").is_some();
-    !is_stream && ["/proc", "/sys", "/dev/null", "/dev/urandom"].iter().any(|known| path.starts_with(known))
+    !is_stream(path) && ["/proc", "/sys", "/dev/null", "/dev/urandom"].iter().any(|known| path.starts_with(known))
 }

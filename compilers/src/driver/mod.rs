@@ -25,6 +25,7 @@ pub use compiler::GlCompiler;
 pub use egl::{Context, Profile};
 pub use error::NoDriver;
 pub use identity::replacing_variable;
+pub use note::Introduction;
 pub use system::{Identity, SystemDriver, WORKER_ENVIRONMENT};
 
 #[cfg(doctest)]

@@ -8,16 +8,17 @@ use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
 use shadercache_core::{Space, Store};
 use shadercache_metadata::{HashKind, Key, KeyBuilder};
 
 use super::{Identity, NoDriver, SystemDriver, drirc, libraries};
 
-/// Any variable may configure some driver. These few change from one run of a build to the next, and configure none.
+/// Any variable may configure some driver. These few change from one run to the next, and configure none.
 #[rustfmt::skip]
-const PASSING_VARIABLES: [&str; 12] = [
+const PASSING_VARIABLES: [&str; 13] = [
     "_", "PWD", "OLDPWD", "SHLVL", "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "MAKE_TERMOUT", "MAKE_TERMERR", "TERM_SESSION_ID",
-    "WINDOWID", "SHADERCACHE_APP",
+    "WINDOWID", "SHADERCACHE_APP", "HYPERFINE_RANDOMIZED_ENVIRONMENT_OFFSET",
 ];
 
 /// Variables with these prefixes can name files that a driver reads.
@@ -34,21 +35,40 @@ const PLACES: [&str; 7] = [
     "/etc/glvnd/egl_vendor.d", "/usr/share/glvnd/egl_vendor.d", "/etc/vulkan/icd.d", "/usr/share/vulkan/icd.d",
 ];
 
+/// A driver's identity as the process that loaded it reports it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Introduction {
+    identity: Identity,
+    note: Option<String>,
+}
+
+impl SystemDriver {
+    /// What [`Identity::noted_or`] needs of this driver.
+    pub fn introduce(&self) -> Introduction {
+        Introduction { identity: self.identity().clone(), note: write(self.identity()) }
+    }
+}
+
 impl Identity {
     /// The identity of the system's driver. This loads the driver only if `store` has no note of
     /// it that still holds.
     pub fn of_system(store: &Store) -> Result<Self, NoDriver> {
+        Self::noted_or(store, || Ok(SystemDriver::open()?.introduce()))
+    }
+
+    /// As [`of_system`](Self::of_system), for a caller that loads the driver in another process.
+    pub fn noted_or<E>(store: &Store, load: impl FnOnce() -> Result<Introduction, E>) -> Result<Self, E> {
         let key = note_key();
         let notes = store.bucket(Space::Notes, "");
         if let Some(identity) = key.and_then(|key| read(&notes.get(&key).ok()?)) {
             return Ok(identity);
         }
-        let driver = SystemDriver::open()?;
-        if let Some((key, note)) = key.zip(write(driver.identity())) {
+        let Introduction { identity, note } = load()?;
+        if let Some((key, note)) = key.zip(note) {
             // A dropped note only costs loading the driver again.
             let _ = notes.put(&key, note.as_bytes());
         }
-        Ok(driver.identity().clone())
+        Ok(identity)
     }
 }
 

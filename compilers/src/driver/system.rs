@@ -1,6 +1,7 @@
 //! The system's GL driver, on contexts of our own.
 #![allow(unsafe_code)]
 
+use serde::{Deserialize, Serialize};
 use shadercache_core::programs::{CompileError, Compiler};
 use shadercache_metadata::{Dialect, Key, Program};
 
@@ -28,7 +29,7 @@ pub struct SystemDriver {
 }
 
 /// All that it takes to make the system driver's keys, without the driver.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
     pub(super) label: String,
     /// In the order of [`PROFILES`].

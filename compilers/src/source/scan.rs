@@ -41,11 +41,17 @@ pub(crate) fn mentions(text: &str) -> impl Iterator<Item = (Range<usize>, Reques
 
 /// The rest of the text after each `word` that could be a directive's name.
 pub(crate) fn after_directive<'a>(text: &'a str, word: &'static str) -> impl Iterator<Item = &'a str> {
+    /// Keeps the search linear where comments never end.
+    const MAX_BLANK_BYTES: usize = 4096;
     let could_be_directive = |&at: &usize| {
         let before = text[..at].trim_ascii_end();
         before.ends_with('#') || before.ends_with("*/")
     };
-    memmem::find_iter(text.as_bytes(), word).filter(could_be_directive).map(|at| skip_blank(&text[at + word.len()..]))
+    memmem::find_iter(text.as_bytes(), word).filter(could_be_directive).map(|at| {
+        let rest = &text[at + word.len()..];
+        let near = &rest[..rest.floor_char_boundary(MAX_BLANK_BYTES)];
+        &rest[near.len() - skip_blank(near).len()..]
+    })
 }
 
 /// Joins each line that ends in a backslash to the next. Empty lines follow it, so that later ones keep their numbers.
@@ -65,7 +71,7 @@ pub(crate) fn join_continued_lines(text: &str) -> Cow<'_, str> {
 
 /// A directive that only spaces and comments precede.
 pub(super) struct Leading<'a> {
-    /// From the `#` up to the line break or a comment.
+    /// From the `#` up to the line break, or to a comment that lasts as long.
     pub span: Range<usize>,
     pub name: &'a str,
     /// What the span holds after the name.
@@ -78,7 +84,8 @@ pub(super) fn leading_directive(text: &str) -> Option<Leading<'_>> {
     let (name, rest) = words.split_at(words.find(|c: char| !c.is_ascii_alphabetic())?);
     let rest = skip_blank(rest);
     let line = rest.split('\n').next()?;
-    let length = ["//", "/*"].iter().filter_map(|comment| line.find(comment)).min().unwrap_or(line.len());
+    let unclosed = line.rfind("/*").filter(|&at| !line[at..].contains("*/"));
+    let length = line.find("//").into_iter().chain(unclosed).min().unwrap_or(line.len());
     let span = text.len() - directive.len()..text.len() - rest.len() + length;
     Some(Leading { span, name, rest: line[..length].trim_end() })
 }
@@ -140,6 +147,23 @@ mod tests {
             # /* why */ inc\\\nlude /* this */ \"e\\\nf\"\n#include \"a\"\nif (include < 3 && x > 2) {}\n";
         let names: Vec<_> = requests(text).into_iter().map(|request| request.name).collect();
         assert_eq!(names, ["a", "b", "c//d", "ef"]);
+    }
+
+    #[test]
+    fn any_text_is_scanned_and_keeps_its_lines() {
+        let words =
+            ["#", "include", "version", "\"", "<", ">", "/*", "*/", "//", "\\", "\n", " ", "é", "shader_stage("];
+        let random = &mut fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let text: String = (0..random.usize(..16)).map(|_| words[random.usize(..words.len())]).collect();
+            let joined = join_continued_lines(&text);
+            assert_eq!(joined.matches('\n').count(), text.matches('\n').count(), "{text:?}");
+            for (span, request) in mentions(&joined) {
+                assert_eq!(joined[span.start + 1..span.end - 1], request.name, "{text:?}");
+            }
+            assert!(leading_directive(&text).is_none_or(|first| text[first.span].starts_with('#')), "{text:?}");
+            assert_eq!(pragma_stages(&text), []);
+        }
     }
 
     #[test]

@@ -93,7 +93,9 @@ fn an_edit_to_drirc_changes_the_key() {
 
 #[test]
 fn the_identity_is_remembered_until_a_file_or_a_variable_changes() {
-    if let Some(role) = role() {
+    // Every variable counts, so the child cannot be told in one what to expect.
+    if let Some(expectation) = role() {
+        let role = std::fs::read_to_string(expectation).unwrap();
         let identity = Identity::of_system(&store()).unwrap();
         let loaded = std::fs::read_to_string("/proc/self/maps").unwrap().contains("libEGL");
         assert_eq!(loaded, role == "loads");
@@ -101,17 +103,19 @@ fn the_identity_is_remembered_until_a_file_or_a_variable_changes() {
         return assert_eq!((&identity, identity.key(&empty(""))), (driver.identity(), driver.key(&empty(""))));
     }
     let (folder, libraries) = (tempdir().unwrap(), tempdir().unwrap());
-    let check = |role, version| {
-        if let Some(mut child) = Driver::System.child(role, folder.path()) {
-            run(child.env("LD_LIBRARY_PATH", libraries.path()).env("MESA_GL_VERSION_OVERRIDE", version));
+    let expectation = folder.path().join("expectation");
+    let check = |role, value| {
+        std::fs::write(&expectation, role).unwrap();
+        if let Some(mut child) = Driver::System.child(expectation.to_str().unwrap(), folder.path()) {
+            run(child.env("LD_LIBRARY_PATH", libraries.path()).env("NEW_DRIVERS_DEBUG", value));
         }
     };
-    check("loads", "4.5");
-    check("remembers", "4.5");
-    check("loads", "4.3");
-    check("remembers", "4.5");
+    check("loads", "on");
+    check("remembers", "on");
+    check("loads", "off");
+    check("remembers", "on");
     std::fs::write(libraries.path().join("libnew.so"), "").unwrap();
-    check("loads", "4.5");
+    check("loads", "on");
 }
 
 #[test]

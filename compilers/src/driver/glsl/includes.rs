@@ -39,16 +39,15 @@ pub fn texts(input: &Input, features: &Features) -> Result<Vec<(Stage, String)>,
             return Ok(text);
         }
         // The preprocessor recurses, and a panic in it must not reach an engine.
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let macros: usize = input.bodies().map(tokens::count_macros).sum();
+        let thread =
+            std::thread::Builder::new().stack_size(STACK_BYTES.saturating_mul(1 + macros / tokens::MAX_MACROS));
         let done = std::thread::scope(|scope| {
             thread.spawn_scoped(scope, || resolve(input, unit, &text, features)).ok()?.join().ok()?
         });
         done.ok_or_else(|| {
             let line = input.first_line(unit);
-            CompileError::new(format!(
-                "ERROR: {}:{line}: the macros are too many or too deep to follow the includes",
-                unit + 1
-            ))
+            CompileError::new(format!("ERROR: {}:{line}: the macros nest too deeply to follow the includes", unit + 1))
         })
     };
     input.stages().iter().enumerate().map(|(unit, &stage)| Ok((stage, text(unit)?))).collect()
@@ -75,7 +74,7 @@ impl Open {
     fn new(text: &str, file: usize, line: u32) -> Option<Self> {
         let joined = scan::join_continued_lines(text);
         let (mut text, mut requests, mut copied) = (String::new(), Vec::new(), 0);
-        for (span, request) in scan::mentions(&joined) {
+        for (span, request) in scan::mentions(&joined).filter(|(_, request)| !request.name.contains("*/")) {
             if let Some(before) = joined.get(copied..span.start) {
                 write!(text, "{before}\"{}/f\"", requests.len()).ok()?;
                 requests.push(request);
@@ -89,7 +88,7 @@ impl Open {
         let words: Vec<_> = names.filter_map(|rest| text[..text.len() - rest.len()].rfind("extension")).collect();
         words.into_iter().for_each(|at| text.replace_range(at..at + "extension".len(), "pragma   "));
         let source = file as u32 + 1;
-        (!tokens::may_recurse_deeply(&text)).then_some(Self { text, requests, file, id: 0, copied: 0, line, source })
+        (!tokens::nests_deeply(&text)).then_some(Self { text, requests, file, id: 0, copied: 0, line, source })
     }
 
     /// Passes the text on up to a directive, and steps over that. Returns the directive's line breaks.

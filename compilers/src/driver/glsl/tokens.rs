@@ -14,12 +14,12 @@ use crate::source::Version;
 /// Bounds the memory that macros can claim.
 const MAX_TOKENS: usize = 1 << 22;
 /// These bound the preprocessor's recursion.
-const MAX_MACROS: usize = 8192;
+pub const MAX_MACROS: usize = 8192;
 const MAX_NESTING: usize = 256;
 
 /// The tokens that the compiler sees, or `None` after any error.
 pub fn preprocess(text: &str, features: &Features, abandoned: &AtomicBool) -> Option<Vec<String>> {
-    if may_recurse_deeply(text) {
+    if nests_deeply(text) || count_macros(text) > MAX_MACROS {
         return None;
     }
     let mut tokens = Vec::new();
@@ -56,9 +56,9 @@ pub fn state(text: &str, features: &Features) -> ProcessorState {
 }
 
 /// Each level of recursion takes a macro, a parenthesis or a unary operator. Comments count too.
-pub fn may_recurse_deeply(text: &str) -> bool {
+pub fn nests_deeply(text: &str) -> bool {
     let (mut parentheses, mut operators) = (0usize, 0);
-    let is_too_deep = text.bytes().any(|byte| {
+    text.bytes().any(|byte| {
         match byte {
             b'(' => parentheses += 1,
             b')' => parentheses = parentheses.saturating_sub(1),
@@ -67,6 +67,9 @@ pub fn may_recurse_deeply(text: &str) -> bool {
             _ => {}
         }
         parentheses > MAX_NESTING || operators > 16 * MAX_NESTING
-    });
-    is_too_deep || memchr::memmem::find_iter(text.as_bytes(), "define").count() > MAX_MACROS
+    })
+}
+
+pub fn count_macros(text: &str) -> usize {
+    memchr::memmem::find_iter(text.as_bytes(), "define").count()
 }
