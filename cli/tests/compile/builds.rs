@@ -1,7 +1,7 @@
 //! `-o` and `--depfile` under real build systems.
 
 use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::thread::sleep;
 use std::time::{Duration, SystemTime};
 
@@ -76,7 +76,7 @@ fn make_follows_includes() {
         let makefile = "out/a.frag.spv: a.frag\n\
             \tshadercache compile --target vulkan1.0 $< -o out --depfile out/a.d\n\
             -include out/a.d\n";
-        follows_includes(project.write("Makefile", makefile), "make -s", "my #1 $lib/tint.glsl");
+        follows_includes(project.write("Makefile", makefile), "make -s", "my #1 $lib 50%/tint.glsl");
     }
 }
 
@@ -113,4 +113,32 @@ fn files_of_one_name_never_share_an_output() {
     assert_ne!(project.read("out/x/a.vert.spv"), project.read("out/y/a.vert.spv"));
     project.write("x/a.vert.glsl", VERTEX);
     project.compile("vulkan1.0 x -o out").misused("the same outputs");
+}
+
+#[test]
+fn a_depfile_keeps_each_link_as_it_was_named() {
+    let project = Project::new();
+    project.write("low/level.glsl", "#include \"value.glsl\"").write("low/value.glsl", "#define LEVEL 1.0");
+    project.write("a.frag", fragment("#include \"low/level.glsl\"", "LEVEL"));
+    project.write("b.frag", fragment("#include \"quality/level.glsl\"", "LEVEL"));
+    symlink("low", project.path("quality")).unwrap();
+    project.compile("vulkan1.0 a.frag b.frag -o out --depfile all.d").expect(0, 2, 0);
+    let rules = String::from_utf8(project.read("all.d")).unwrap();
+    assert!(rules.contains("out/b.frag.spv: b.frag quality/level.glsl quality/value.glsl\n"), "{rules}");
+}
+
+#[test]
+fn one_binary_can_be_named_and_its_metadata_left_out() {
+    let project = Project::new();
+    project.write("a.vert", VERTEX).write("a.frag", fragment("", "1.0"));
+    project.compile("vulkan1.1 a.vert -o out/v.spv --target-spv 1.4").expect(0, 1, 0);
+    project.compile("vulkan1.1 a.vert -o out/w.spv --no-metadata --explain").expect(0, 1, 0).says("--target-spv is no");
+    assert_eq!(
+        files_in(&project.path("out")),
+        ["v.meta.json", "v.spv", "w.spv"].map(|name| project.path("out").join(name))
+    );
+    assert_eq!([project.read("out/v.spv")[5], project.read("out/w.spv")[5]], [4, 3]);
+    project.compile("vulkan1.1 . -o both.spv").misused("can hold one program, and there are 2");
+    project.compile("opengl . -o both.spv").expect(0, 0, 1).says("can hold one stage");
+    project.compile("opengl . -o both.spv/").expect(1, 0, 0);
 }

@@ -119,3 +119,31 @@ fn hits_start_no_compiler() {
     };
     assert_eq!([workers(), workers()], [1, 0]);
 }
+
+#[test]
+fn a_missing_pack_is_reported() {
+    let project = Project::new();
+    let run =
+        project.write("a.vert", VERTEX).compile_with("opengl a.vert", |c| c.env("SHADERCACHE_PACKS", "typo.pack"));
+    run.expect(0, 1, 0).says("typo.pack, which does not exist");
+    let report = project.command("shadercache").arg("inspect").env("SHADERCACHE_PACKS", "typo.pack").output().unwrap();
+    assert!(String::from_utf8(report.stdout).unwrap().contains("typo.pack, which does not exist"));
+}
+
+#[test]
+fn names_are_shown_wherever_an_entry_goes() {
+    let project = Project::new();
+    let run = project.write("water/a.vert", VERTEX).compile("vulkan1.0 water/a.vert -o out").expect(0, 1, 0);
+    assert_eq!(project.metadata("a.vert")["driver_section"]["bytes"], 0);
+    assert_eq!(project.json(&format!("inspect {}", run.each("key")[0].as_str().unwrap()))["name"], "water/a.vert");
+    project.json("export a.pack");
+    let mut lists = vec!["list", "list a.pack --driver glslang"];
+    if cfg!(feature = "share") {
+        project.json("push remote");
+        lists.push("list remote --app shadercache --kind programs");
+    }
+    for list in lists {
+        assert_eq!(project.json(list)["entries"][0]["name"], "water/a.vert", "{list}");
+    }
+    assert_eq!(project.json("list a.pack --app other")["entries"], serde_json::json!([]));
+}

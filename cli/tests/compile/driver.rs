@@ -3,7 +3,7 @@
 use crate::project::{Project, VERTEX, named};
 
 /// A project, if there is a driver to compile it.
-fn with_driver() -> Option<Project> {
+pub fn with_driver() -> Option<Project> {
     let project = Project::new();
     let run = project.write("probe.vert", VERTEX).compile("driver probe.vert");
     shadercache_tests::have(run.code == 0, &format!("a GL driver ({})", run.stderr)).then_some(project)
@@ -41,4 +41,26 @@ fn the_drivers_errors_name_the_file_and_line() {
         let run = project.write("a.vert", source).compile("driver a.vert").expect(0, 0, 1);
         run.says("broken.glsl:2:").says("a.vert:3:");
     }
+}
+
+#[test]
+fn a_replaced_shader_is_neither_stored_nor_served() {
+    let Some(project) = with_driver() else { return };
+    let replacing =
+        || project.compile_with("driver a.vert", |command| command.env("MESA_SHADER_READ_PATH", "replaced"));
+    project.write("a.vert", VERTEX.replace("1.0", "2.0"));
+    replacing().expect(0, 1, 0).says("MESA_SHADER_READ_PATH has the driver replace shaders");
+    project.compile("driver a.vert").expect(0, 1, 0);
+    replacing().expect(0, 1, 0);
+}
+
+#[test]
+fn an_option_that_only_the_driver_knows_is_in_the_key() {
+    let Some(project) = with_driver() else { return };
+    let run = |name, value| {
+        project.compile_with("driver probe.vert", |command| command.env("LIBGL_ALWAYS_SOFTWARE", "1").env(name, value))
+    };
+    let plain = run("UNRELATED", "1").each("key")[0].clone();
+    assert_ne!(*run("GALLIVM_PERF", "nopt").expect(0, 1, 0).each("key")[0], plain);
+    run("MESA_SHADER_CACHE_DISABLE", "true").expect(1, 0, 0);
 }

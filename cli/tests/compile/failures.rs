@@ -57,7 +57,7 @@ fn includes_past_a_limit_are_refused() {
     chain(64, 1);
     refused("deeper than the limit of 64");
     chain(40, 2);
-    refused("past the limit of 64 MiB");
+    refused("past the limit of 256 MiB");
 }
 
 #[test]

@@ -92,6 +92,13 @@ impl Project {
         }
     }
 
+    /// The report of a command that must succeed.
+    pub fn json(&self, words: &str) -> Value {
+        let output = self.command("shadercache").arg("--json").args(words.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{words}: {output:?}");
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
     /// Holds every SPIR-V file under `folder` against spirv-val, and expects `count` of them.
     pub fn validate(&self, folder: &str, environment: &str, count: usize) {
         let mut modules = files_in(&self.path(folder));

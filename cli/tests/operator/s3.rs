@@ -2,9 +2,11 @@
 //! every command is given its endpoint.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::process::{Child, Command};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -113,12 +115,62 @@ fn shares_through_a_real_server() {
     share::check_many_push_at_once("s3://shaders/team/b/", &env);
     share::check_a_second_machine_compiles_nothing("s3://shaders", &env);
 
+    check_a_cut_download_goes_on(server.address());
+
     let mut machine = Machine::new().with_env(env);
     machine.env.push(("AWS_SECRET_ACCESS_KEY", "wrong-secret".into()));
     assert_has(&machine.run(&["pull", "s3://shaders"], 1).stderr, &["(SignatureDoesNotMatch)"]);
     machine.env.push(("AWS_SECRET_ACCESS_KEY", format!("{SECRET}\r\n")));
     assert_eq!(machine.json(&["pull", "s3://shaders"])["entries"], 1);
     assert_has(&machine.run(&["pull", "s3://shaers"], 1).stderr, &["(NoSuchBucket)"]);
+}
+
+/// Pulls through a relay that stalls in the middle of the first pack, and then hangs up.
+fn check_a_cut_download_goes_on(server: SocketAddr) {
+    Machine::with_games().with_env(env(server)).json(&["push", "s3://shaders/cut", "--app", "racer"]);
+    let (relay, was_cut) = (listener(), Arc::new(AtomicBool::new(false)));
+    let machine = Machine::new().with_env(env(relay.local_addr().unwrap()));
+    let cut = was_cut.clone();
+    thread::spawn(move || {
+        for mut client in relay.incoming().flatten() {
+            let (mut upstream, cut) = (TcpStream::connect(server).unwrap(), cut.clone());
+            let (mut requests, mut onward) = (client.try_clone().unwrap(), upstream.try_clone().unwrap());
+            thread::spawn(move || io::copy(&mut requests, &mut onward));
+            thread::spawn(move || {
+                io::copy(&mut (&upstream).take(30_000), &mut client).ok()?;
+                if cut.swap(true, Ordering::Relaxed) {
+                    return io::copy(&mut upstream, &mut client).map(drop).ok();
+                }
+                thread::sleep(Duration::from_secs(6));
+                client.shutdown(std::net::Shutdown::Both).ok()
+            });
+        }
+    });
+    assert_eq!(machine.json(&["pull", "s3://shaders/cut"])["entries"], 30);
+    assert!(was_cut.load(Ordering::Relaxed));
+}
+
+#[test]
+fn a_busy_server_is_waited_for_and_an_empty_variable_is_unset() {
+    let server = listener();
+    let mut machine = Machine::new().with_env(env(server.local_addr().unwrap()));
+    // An empty AWS_ENDPOINT_URL_S3 is no valid URL, so a fault here reaches no other host.
+    machine
+        .env
+        .extend(["AWS_ENDPOINT_URL_S3", "AWS_SKIP_SIGNATURE", "AWS_ALLOW_HTTP"].map(|name| (name, String::new())));
+    thread::spawn(move || {
+        let mut first = None;
+        for mut stream in server.incoming().flatten() {
+            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+            let (status, body) = match first.get_or_insert_with(Instant::now).elapsed().as_secs() {
+                ..3 => ("503 Slow Down", "<Error><Code>SlowDown</Code><Message>Wait.</Message></Error>"),
+                _ => ("200 OK", "<ListBucketResult></ListBucketResult>"),
+            };
+            let length = body.len();
+            write!(stream, "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{body}").unwrap();
+        }
+    });
+    assert_has(&machine.run(&["pull", "s3://shaders"], 0).stderr, &["Nothing has been pushed"]);
 }
 
 #[test]

@@ -110,7 +110,9 @@ fn another_application_can_claim_entries_without_sending_them() {
     assert_eq!(other.json(&["push", folder.url()])["bytes"], 0);
     assert_eq!(player.json(&["pull", folder.url(), "--app", "puzzle"])["entries"], 5);
     assert_eq!(player.count(&["--app", "puzzle"]), 5);
-    assert_has(&player.run(&["pull", folder.url(), "--app", "chess"], 0).stderr, &["Nothing matches", "racer"]);
+    assert_has(&player.run(&["pull", folder.url(), "--app", "chess"], 1).stderr, &["Nothing matches", "racer"]);
+    assert_has(&other.run(&["push", folder.url(), "--app", "chess"], 1).stderr, &["Nothing matches", "puzzle"]);
+    assert_eq!(player.count(&[folder.url(), "--app", "puzzle"]), 5);
 }
 
 #[test]

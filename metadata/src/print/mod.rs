@@ -27,7 +27,7 @@ impl Display for Program {
             writeln!(f, "Driver section: {:?}", self.driver_section)?;
         }
         if self.interface_unknown {
-            writeln!(f, "Its interface is unknown: the compiler could not be asked.")?;
+            writeln!(f, "Its interface is unknown, so these lists may lack anything.")?;
         }
         variables(f, "Inputs", &self.inputs)?;
         variables(f, "Outputs", &self.outputs)?;
