@@ -189,7 +189,13 @@ impl<'a> Recording<'a> {
             return Err("a file changed while the compiler ran".into());
         }
         let mut asks_for_path = false;
-        for path in self.read.keys().filter(|path| library_stem(path).is_none()) {
+        // The compiler's own search path matters only if it led to a library that could move.
+        let moves = self.read.keys().any(|path| library_stem(path).is_some() && places.place(path).root.is_some());
+        for path in self
+            .read
+            .keys()
+            .filter(|path| library_stem(path).is_none() && (moves || **path != self.invocation.compiler))
+        {
             let bytes = fs::read(path).map_err(|_| "a file changed while the compiler ran")?;
             // An absolute `#include`, or the compiler's own search path for libraries.
             self.fixed.extend(places.mentioned_in(&bytes));

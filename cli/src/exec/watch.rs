@@ -142,6 +142,10 @@ fn install_filter() -> io::Result<OwnedFd> {
 
 fn serve(listener: &OwnedFd, finished: &io::PipeReader, note: &mut dyn FnMut(Call)) -> io::Result<()> {
     let fd = listener.as_raw_fd();
+    /// `SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP`: the two take turns on one core. Before Linux 6.6 they are only slower.
+    const TAKE_TURNS: libc::c_ulong = 1;
+    // SAFETY: the call takes only numbers.
+    unsafe { libc::ioctl(fd, libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, TAKE_TURNS) };
     let mut answer_one = || {
         let mut waiting = [fd, finished.as_raw_fd()].map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
         // SAFETY: each call gets a live value of the type that it expects, and a request is plain numbers.

@@ -10,6 +10,7 @@ pub(crate) struct Version {
 
 impl Version {
     /// Of a text in which `#version` comes first.
+    #[cfg(feature = "driver")]
     pub fn of(text: &str) -> Option<Self> {
         Self::parse(text.strip_prefix("#version")?)
     }
