@@ -115,6 +115,7 @@ fn big(lab: &Lab) -> Rows {
     let old = 3 * APP..4 * APP;
     let first_again = once(&sites, |site| site.run_warm(Action::Start(old.clone())))?;
     let second_again = once(&sites, |site| site.run(Action::Start(old.clone())))?;
+    once(&sites, |site| site.run(Action::Upkeep))?;
     sites.iter().try_for_each(Site::settle)?;
     let warm = repeat(&sites, Action::Start(old.clone()))?;
     let first_hit = first_hit(&sites, old.start)?;
@@ -206,7 +207,9 @@ fn full(lab: &Lab) -> Rows {
 }
 
 fn eviction(lab: &Lab) -> Rows {
-    let play = |seed| once(&lab.sites(SMALL_CAP_MIB, Subject::has_cap)?, |site| site.run(Action::Play(seed)));
+    let play = |seed| {
+        once(&lab.sites(SMALL_CAP_MIB, Subject::has_cap)?, |site| site.run(Action::Play { seed, has_upkeep: true }))
+    };
     let seeds = (1..=3).map(play).collect::<anyhow::Result<Vec<_>>>()?;
     let named = |(figures, seed): (&Figures, u64)| {
         let chances = figures.first().map_or(0.0, |(_, figures)| figures[1]);
@@ -215,6 +218,13 @@ fn eviction(lab: &Lab) -> Rows {
     let mut rows: Vec<_> = seeds.iter().zip(1..).map(named).collect();
     let (totals, peaks) = (combine(&seeds, |all| all.iter().sum()), combine(&seeds, |all| quantile(all, 1.0)));
     rows.push(row("Recompiles under 64M, all seeds", Unit::Count, &totals, 0).charted());
+    rows.push(row("Upkeep after each of those launches", Unit::Millis, &combine(&seeds, |all| quantile(all, 0.5)), 5));
+    let hurried = |seed| {
+        once(&lab.sites(SMALL_CAP_MIB, Subject::is_ours)?, |site| site.run(Action::Play { seed, has_upkeep: false }))
+    };
+    let mut hurried = combine(&(1..=3).map(hurried).collect::<anyhow::Result<Vec<_>>>()?, |all| all.iter().sum());
+    hurried.extend(totals.iter().filter(|(subject, _)| subject.is_mesa()).cloned());
+    rows.push(row("Recompiles if upkeep never gets time", Unit::Count, &hurried, 0).charted());
     rows.push(row("Peak disk under that cap", Unit::Mebibytes, &peaks, 2));
     let dirtied = totals.iter().map(|(subject, totals)| (*subject, vec![totals[3] / totals[4]])).collect();
     rows.push(row("Bytes dirtied for each byte put, under that cap", Unit::Count, &dirtied, 0).charted());

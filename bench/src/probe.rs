@@ -49,7 +49,10 @@ pub enum Action {
     PutAndClose(u64),
     /// Launches games for one seed. Gives the recompiles, the chances of one, peak disk use, and
     /// the bytes dirtied and the bytes put.
-    Play(u64),
+    /// With `has_upkeep`, each launch lasts until upkeep is done, and the mean wait comes last.
+    Play { seed: u64, has_upkeep: bool },
+    /// Lets upkeep finish.
+    Upkeep,
     /// Gets the first application's entries on so many threads. Gives every latency.
     Read { threads: u64 },
     /// Puts new entries until it is killed, or for a minute.
@@ -140,7 +143,8 @@ impl Probe {
             Action::Burst { app, start } => self.burst(app, start),
             Action::Defer => self.defer(),
             Action::PutAndClose(app) => self.put_and_close(app),
-            Action::Play(seed) => self.play(seed),
+            Action::Play { seed, has_upkeep } => self.play(seed, has_upkeep),
+            Action::Upkeep => self.open(0).map(|cache| vec![timed(|| cache.wait_for_upkeep()).1]),
             Action::Read { threads } => self.read(threads),
             Action::Write => self.write(),
             Action::Frames => self.frames(),
@@ -154,7 +158,7 @@ impl Probe {
             (app * APP..count.min((app + 1) * APP))
                 .for_each(|entry| cache.put(&key(entry), self.workload.value(entry)));
             peak = peak.max(if self.order.subject.is_ours() { disk_bytes(&self.order.folder) } else { 0 });
-            cache.wait_for_idle();
+            cache.wait_for_upkeep();
         }
         Ok(vec![peak as f64])
     }
@@ -200,7 +204,7 @@ impl Probe {
         }
         let put_all =
             || keys.iter().zip(entries.clone()).for_each(|(key, entry)| cache.put(key, self.workload.value(entry)));
-        let (putting, waiting) = (timed(put_all).1, timed(|| cache.wait_for_idle()).1);
+        let (putting, waiting) = (timed(put_all).1, timed(|| cache.wait_for_puts()).1);
         if start.is_some() {
             // The others' puts are not to compete with these gets.
             std::thread::sleep(Duration::from_secs_f64(2.0 * (putting + waiting) + 0.02));
@@ -213,7 +217,7 @@ impl Probe {
         let put_all =
             || keys.iter().zip(0..).for_each(|(key, entry)| cache.put_without_waiting(key, self.workload.value(entry)));
         let time = timed(put_all).1;
-        cache.wait_for_idle();
+        cache.wait_for_puts();
         self.reader(&*cache).get_all(0..APP / 4)?;
         Ok(vec![time / keys.len() as f64])
     }
@@ -227,13 +231,15 @@ impl Probe {
         Ok(vec![(app * APP..(app + 1) * APP).map(put).fold(0.0, f64::max), timed(|| drop(cache)).1])
     }
 
-    fn play(&self, seed: u64) -> anyhow::Result<Vec<f64>> {
+    fn play(&self, seed: u64, has_upkeep: bool) -> anyhow::Result<Vec<f64>> {
+        const LAUNCHES: u64 = 400;
         const GAMES: u64 = 100;
         const ENTRIES: u64 = 300;
         let mut random = fastrand::Rng::with_seed(seed);
         let weights: f64 = (1..=GAMES).map(|rank| 1.0 / rank as f64).sum();
         let (mut played, mut recompiles, mut chances, mut peak, mut put) = (HashSet::new(), 0, 0, 0, 0);
-        for launch in 0..400 {
+        let mut upkeep = 0.0;
+        for launch in 0..LAUNCHES {
             let mut left = random.f64() * weights;
             let by_zipf = (0..GAMES).find(|game| {
                 left -= 1.0 / (game + 1) as f64;
@@ -252,9 +258,11 @@ impl Probe {
             if self.order.subject.is_ours() || launch % 20 == 0 {
                 peak = peak.max(disk_bytes(&self.order.folder));
             }
-            cache.wait_for_idle();
+            if has_upkeep {
+                upkeep += timed(|| cache.wait_for_upkeep()).1;
+            }
         }
-        Ok(vec![recompiles as f64, chances as f64, peak as f64, dirtied_bytes()?, put as f64])
+        Ok(vec![recompiles as f64, chances as f64, peak as f64, dirtied_bytes()?, put as f64, upkeep / LAUNCHES as f64])
     }
 
     fn read(&self, threads: u64) -> anyhow::Result<Vec<f64>> {

@@ -71,6 +71,8 @@ pub fn build_shim(output: &Path) -> anyhow::Result<()> {
 
 pub struct Calls {
     table: Table,
+    /// Mesa's does its upkeep as part of a put.
+    wait_for_upkeep: unsafe extern "C" fn(*mut c_void),
     /// Those that name the folder, the cap and, for us, the application.
     variables: &'static [&'static str],
 }
@@ -92,13 +94,18 @@ impl Calls {
         let addresses = libraries.offsets.0.map(|offset| anchor.wrapping_offset(offset));
         // SAFETY: these are the addresses of Mesa's functions, whose signatures `Table` repeats.
         let table = unsafe { std::mem::transmute::<[*const u8; NAMES.len()], Table>(addresses) };
-        Ok(Calls { table, variables: &["MESA_SHADER_CACHE_DIR", "MESA_SHADER_CACHE_MAX_SIZE"] })
+        Ok(Calls {
+            table,
+            wait_for_upkeep: table.wait_for_idle,
+            variables: &["MESA_SHADER_CACHE_DIR", "MESA_SHADER_CACHE_MAX_SIZE"],
+        })
     }
 
     pub fn ours(shim: &Path) -> anyhow::Result<Calls> {
-        // SAFETY: `shim.c` lays the array out as a `Table`.
-        let table = unsafe { *symbol(shim, "shim_calls")?.cast::<Table>() };
-        Ok(Calls { table, variables: &["SHADERCACHE_DIR", "SHADERCACHE_MAX_SIZE", "SHADERCACHE_APP"] })
+        // SAFETY: `shim.c` lays the array out as a `Table`, and gives the other pointer this type.
+        let (table, wait_for_upkeep) =
+            unsafe { (*symbol(shim, "shim_calls")?.cast::<Table>(), *symbol(shim, "shim_wait_for_upkeep")?.cast()) };
+        Ok(Calls { table, wait_for_upkeep, variables: &["SHADERCACHE_DIR", "SHADERCACHE_MAX_SIZE", "SHADERCACHE_APP"] })
     }
 }
 
@@ -113,13 +120,14 @@ impl Library for Calls {
             // SAFETY: both strings end in NUL.
             let handle = unsafe { (self.table.create)(c"gpu".as_ptr(), c"benchmark".as_ptr(), 0) };
             ensure!(!handle.is_null(), "disk_cache_create failed");
-            Ok(Box::new(Opened { table: &self.table, handle }))
+            Ok(Box::new(Opened { table: &self.table, wait_for_upkeep: self.wait_for_upkeep, handle }))
         })
     }
 }
 
 struct Opened<'a> {
     table: &'a Table,
+    wait_for_upkeep: unsafe extern "C" fn(*mut c_void),
     handle: *mut c_void,
 }
 
@@ -141,7 +149,12 @@ impl Cache for Opened<'_> {
         unsafe { (self.table.put)(self.handle, key.as_ptr(), value.as_ptr(), value.len(), null_mut()) }
     }
 
-    fn wait_for_idle(&self) {
+    fn wait_for_upkeep(&self) {
+        // SAFETY: the handle is open.
+        unsafe { (self.wait_for_upkeep)(self.handle) }
+    }
+
+    fn wait_for_puts(&self) {
         // SAFETY: the handle is open.
         unsafe { (self.table.wait_for_idle)(self.handle) }
     }

@@ -46,5 +46,5 @@ impl Cache for Opened {
         transaction.commit().expect("LMDB commits");
     }
 
-    fn wait_for_idle(&self) {}
+    fn wait_for_puts(&self) {}
 }

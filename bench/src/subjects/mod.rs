@@ -49,7 +49,12 @@ pub trait Cache: Sync {
     fn put_without_waiting(&self, key: &Key, value: &[u8]) {
         self.put(key, value);
     }
-    fn wait_for_idle(&self);
+    /// Waits until the puts are stored.
+    fn wait_for_puts(&self);
+    /// Gives upkeep the time that it has while a game is being played.
+    fn wait_for_upkeep(&self) {
+        self.wait_for_puts();
+    }
 }
 
 impl Subject {

@@ -34,7 +34,11 @@ impl Cache for ByteCache {
         let _ = self.bucket().try_put(key, value);
     }
 
-    fn wait_for_idle(&self) {
+    fn wait_for_puts(&self) {
+        self.bucket().store().flush();
+    }
+
+    fn wait_for_upkeep(&self) {
         self.bucket().store().wait_for_idle();
     }
 }

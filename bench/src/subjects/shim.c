@@ -7,3 +7,9 @@ const call shim_calls[] = {
     (call)disk_cache_create,        (call)disk_cache_put,     (call)disk_cache_get,
     (call)disk_cache_wait_for_idle, (call)disk_cache_destroy,
 };
+
+static void wait_for_upkeep(struct disk_cache *cache) {
+    shadercache_wait_for_idle(cache->store);
+}
+
+const call shim_wait_for_upkeep = (call)wait_for_upkeep;
