@@ -69,7 +69,8 @@ pub(crate) fn verify(session: &Session, progress: Progress<'_>) -> Result<Verifi
                 value => verified.count(slot.tag, record::if_intact(value)?.is_some()),
             }
             done += 1;
-            Ok(ControlFlow::Continue(progress(done.min(total), total)))
+            progress(done.min(total), total);
+            Ok(ControlFlow::Continue(()))
         },
     )?;
     Ok(verified.plus_lost(lost))

@@ -83,7 +83,8 @@ impl State {
     pub fn add_evictions(folder: &Folder, count: u64) {
         if count > 0 {
             let _ = State::update(folder, |state| {
-                Ok(state.counters.evictions = state.counters.evictions.saturating_add(count))
+                state.counters.evictions = state.counters.evictions.saturating_add(count);
+                Ok(())
             });
         }
     }
@@ -113,7 +114,10 @@ pub(super) fn read_cap(folder: &Folder, path: &Path) -> io::Result<Option<u64>> 
 /// The cap has a file of its own, which is not rewritten with the counters, so a power cut spares it.
 pub(crate) fn write_cap(folder: &Folder, cap: u64) -> io::Result<()> {
     folder.open(CAP, Open::Create)?.write(0, &[&frame::twice(&cap.to_le_bytes())])?;
-    State::update(folder, |state| Ok(state.returns = 0))
+    State::update(folder, |state| {
+        state.returns = 0;
+        Ok(())
+    })
 }
 
 pub(crate) fn read_favourites(folder: &Folder) -> io::Result<Vec<SegmentId>> {

@@ -27,7 +27,7 @@ impl SegmentId {
     const UNMIGRATED: u64 = 1 << 40;
 
     pub fn new(random: u64, tier: Tier) -> SegmentId {
-        SegmentId((random << 2) % SegmentId::ADOPTED | tier as u64)
+        SegmentId(((random << 2) % SegmentId::ADOPTED) | tier as u64)
     }
 
     pub fn of_format_1(id: u32) -> SegmentId {
@@ -157,7 +157,7 @@ impl Slot {
     pub const USAGE_OFFSET: usize = Slot::BYTES - Usage::BYTES;
 
     pub fn to_bytes(self) -> [u8; Slot::BYTES] {
-        let place = self.place.segment.0 << 24 | u64::from(self.place.offset) / ALIGN;
+        let place = (self.place.segment.0 << 24) | (u64::from(self.place.offset) / ALIGN);
         let words = [self.tag.0, place, u64::from(self.len) | u64::from(self.label.0) << 32];
         let check = short_check([words[0], words[1], words[2], self.dictionary.into()]) as u32;
         let mut bytes = [0; Slot::BYTES];

@@ -98,7 +98,10 @@ impl Room {
             state::write_cap(&disk.folder, cap)?;
         }
         if self.clock > inventory.state.clock {
-            State::update(&disk.folder, |state| Ok(self.synchronize(state)))?;
+            State::update(&disk.folder, |state| {
+                self.synchronize(state);
+                Ok(())
+            })?;
         }
         self.synchronize(&mut inventory.state);
         (self.has_imposed_cap, self.budget) = (true, Budget::new(cap));

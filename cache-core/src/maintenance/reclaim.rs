@@ -31,7 +31,10 @@ pub(super) fn drop_unused(work: &Maintenance<'_>, survey: &Survey, is_thorough: 
     let labels = Survey::take(work)?.labels;
     let names = crate::disk::labels::Names::read(folder)?.frames(|label| labels.contains_key(&label));
     folder.replace(LABELS, &names)?;
-    Ok(State::update(folder, |state| Ok(state.tidy_bytes = shares_bytes + names.len() as u64))?)
+    Ok(State::update(folder, |state| {
+        state.tidy_bytes = shares_bytes + names.len() as u64;
+        Ok(())
+    })?)
 }
 
 /// Writes each share of a live entry that `is_kept` accepts, once. Returns the file's length.

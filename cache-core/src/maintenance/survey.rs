@@ -41,7 +41,8 @@ impl Survey {
                 Some(segment) => segment.add(&slot, clock, today),
                 None if presence.has(id) => {}
                 None => {
-                    return Ok(ghosts.entry(id).or_insert_with(|| SegmentStats::new(id, 0)).add(&slot, clock, today));
+                    ghosts.entry(id).or_insert_with(|| SegmentStats::new(id, 0)).add(&slot, clock, today);
+                    return Ok(());
                 }
             }
             let label = labels.entry(slot.label).or_default();
@@ -59,7 +60,10 @@ impl Survey {
         ghosts.sort_unstable_by_key(SegmentStats::tick);
         // The clock has been lost, or its last writer was killed.
         if let Some(latest) = segments.last().map(SegmentStats::tick).filter(|latest| *latest > clock) {
-            State::update(folder, |state| Ok(state.clock = state.clock.max(latest)))?;
+            State::update(folder, |state| {
+                state.clock = state.clock.max(latest);
+                Ok(())
+            })?;
         }
         let stats = Stats { budget: work.budget(&inventory), used: inventory.used, segments };
         Ok(Survey { inventory, stats, ghosts, labels, dictionaries })

@@ -145,7 +145,8 @@ impl Pack {
     pub fn verify(&self, progress: Progress<'_>) -> Result<Verified, Error> {
         let mut verified = Verified::default();
         let lost = self.walk(&Selector::default(), progress, |_, slot| {
-            Ok(ControlFlow::Continue(verified.count(slot.tag, self.value(slot)?.is_some())))
+            verified.count(slot.tag, self.value(slot)?.is_some());
+            Ok(ControlFlow::Continue(()))
         })?;
         Ok(verified.plus_lost(lost))
     }
