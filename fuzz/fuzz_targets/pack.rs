@@ -8,12 +8,12 @@ use shadercache_core::{Options, Pack, Selector, Space, Store};
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
-static SAMPLE: LazyLock<Sample> = LazyLock::new(|| Sample::read([samples().join("sample.pack")].into_iter()));
+static SAMPLE: LazyLock<Sample> = LazyLock::new(|| Sample::read(&samples(), "sample.pack"));
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (mut sample, dir) = (SAMPLE.clone(), tempfile::tempdir().unwrap());
-    let (forged, path) = (sample.edit(input), dir.path().join("pack"));
-    std::fs::write(&path, &sample.files[0].bytes).unwrap();
+    let (forged, path) = (sample.edit(input), dir.path().join("sample.pack"));
+    sample.write(dir.path());
 
     let store = Store::open(&Options {
         dir: Some(dir.path().join("store")),

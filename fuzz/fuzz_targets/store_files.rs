@@ -6,23 +6,33 @@ mod reseal;
 use reseal::{SAMPLE_ENTRIES, Sample, is_sample_value, sample_key, samples};
 use shadercache_core::{Options, Selector, Space, Store};
 use std::ops::ControlFlow;
+use std::path::Path;
 use std::sync::LazyLock;
 
-static SAMPLE: LazyLock<Sample> =
-    LazyLock::new(|| Sample::read(samples().join("v1").read_dir().unwrap().map(|file| file.unwrap().path())));
+/// The released store of format 1, and the same once it has been migrated and used.
+static SAMPLES: LazyLock<[Sample; 2]> = LazyLock::new(|| {
+    let (old, dir) = (Sample::read(&samples(), "v1"), tempfile::tempdir().unwrap());
+    old.write(dir.path());
+    let bucket = open(dir.path()).bucket(Space::Bytes, "test driver");
+    bucket.store().wait_for_idle();
+    // More than the first table holds, so that there are two.
+    (0..500u32).for_each(|entry| bucket.mark(&entry.to_le_bytes()));
+    bucket.get(&sample_key(72)).unwrap();
+    drop(bucket);
+    [old, Sample::read(dir.path(), "v2")]
+});
+
+fn open(dir: &Path) -> Store {
+    Store::open(&Options { dir: Some(dir.into()), packs: Some(Vec::new()), no_thread: true, ..Options::default() })
+}
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let (mut sample, dir) = (SAMPLE.clone(), tempfile::tempdir().unwrap());
+    let is_format_1 = input.first().is_some_and(|mode| mode & 12 == 12);
+    let (mut sample, dir) = (SAMPLES[usize::from(!is_format_1)].clone(), tempfile::tempdir().unwrap());
     let forged = sample.edit(input);
-    std::fs::create_dir(dir.path().join("v1")).unwrap();
-    sample.files.iter().for_each(|file| std::fs::write(dir.path().join("v1").join(&file.name), &file.bytes).unwrap());
+    sample.write(dir.path());
 
-    let store = Store::open(&Options {
-        dir: Some(dir.path().into()),
-        packs: Some(Vec::new()),
-        no_thread: true,
-        ..Options::default()
-    });
+    let store = open(dir.path());
     let bucket = store.bucket(Space::Bytes, "test driver");
     let check_all = || {
         for entry in (0..SAMPLE_ENTRIES).rev().take(12) {

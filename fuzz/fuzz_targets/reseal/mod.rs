@@ -27,9 +27,25 @@ fn word(bytes: &[u8], at: usize) -> u64 {
     u64::from_le_bytes(*bytes[at..].first_chunk().unwrap())
 }
 
-fn slot_check(slot: &[u8]) -> [u8; 2] {
+/// Where a slot's check is, and what it should be. Format 1's slots have 32 bytes, and format 2's have 36.
+fn slot_check(slot: &[u8]) -> (Range<usize>, [u8; 2]) {
     let mix = |sum: u64, word: u64| (sum.rotate_left(32) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((mix(mix(mix(word(slot, 0), word(slot, 8)), word(slot, 16) & u64::MAX >> 16), 0) >> 48) as u16).to_le_bytes()
+    let start = mix(word(slot, 0), word(slot, 8));
+    let (at, sum) = match slot.len() {
+        32 => (22, mix(start, word(slot, 16) & u64::MAX >> 16)),
+        _ => (26, mix(mix(start, word(slot, 16)), word(slot, 24) & 0xffff)),
+    };
+    (at..at + 2, ((mix(sum, 0) >> 48) as u16).to_le_bytes())
+}
+
+fn read_files(top: &Path, path: &Path) -> Vec<File> {
+    match path.read_dir() {
+        Ok(inside) => inside.flat_map(|entry| read_files(top, &entry.unwrap().path())).collect(),
+        Err(_) => {
+            let name = path.strip_prefix(top).unwrap().to_str().unwrap().into();
+            vec![File { name, bytes: std::fs::read(path).unwrap() }]
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -54,36 +70,45 @@ pub struct Sample {
 }
 
 impl Sample {
-    pub fn read(paths: impl Iterator<Item = PathBuf>) -> Sample {
-        let read = |path: PathBuf| File {
-            name: path.file_name().unwrap().to_str().unwrap().into(),
-            bytes: std::fs::read(path).unwrap(),
-        };
-        let mut files: Vec<_> = paths.map(read).filter(|file| !file.bytes.is_empty()).collect();
+    /// The file or folder `name` in `top`.
+    pub fn read(top: &Path, name: &str) -> Sample {
+        let (mut files, slot_len) = (read_files(top, &top.join(name)), if name == "v2" { 36 } else { 32 });
+        files.retain(|file| !file.bytes.is_empty());
         files.sort_by(|a, b| a.name.cmp(&b.name));
         let mut parts = Vec::new();
         for (number, File { bytes, .. }) in files.iter().enumerate() {
             parts.push((number, 0..bytes.len(), Kind::Plain));
-            for (at, window) in bytes.windows(32).enumerate() {
+            for (at, window) in bytes.windows(slot_len).enumerate() {
                 let len = word(window, 0) as u32;
                 if len == !(word(window, 0) >> 32) as u32 && at + 16 + len as usize <= bytes.len() {
                     parts.push((number, at..at + 16 + len as usize, Kind::Frame));
                 }
                 let (tag, place, len) = (word(window, 0), word(window, 8), word(window, 16) as u32 as usize);
-                let holds_record = |file: &File| {
-                    file.name.ends_with(&format!("{:08x}", place >> 32)) || files.len() == 1 && place >> 32 == 0
+                let (segment, offset) = if slot_len == 32 {
+                    (place >> 32, place as u32)
+                } else {
+                    (place >> 24, (place as u32 & 0xff_ffff) * 8)
                 };
-                let record = place as u32 as usize..place as u32 as usize + len;
+                let holds_record =
+                    |file: &File| file.name.ends_with(&format!("{segment:08x}")) || files.len() == 1 && segment == 0;
+                let (record, (check_at, check)) = (offset as usize..offset as usize + len, slot_check(window));
                 if len >= 24
-                    && window[22..24] == slot_check(window)
+                    && window[check_at] == check
                     && let Some(segment) =
                         files.iter().position(|file| holds_record(file) && record.end <= file.bytes.len())
                 {
-                    parts.extend([(number, at..at + 32, Kind::Slot), (segment, record, Kind::Record { tag })]);
+                    parts.extend([(number, at..at + slot_len, Kind::Slot), (segment, record, Kind::Record { tag })]);
                 }
             }
         }
         Sample { files, parts }
+    }
+
+    pub fn write(&self, top: &Path) {
+        for file in &self.files {
+            std::fs::create_dir_all(top.join(&file.name).parent().unwrap()).unwrap();
+            std::fs::write(top.join(&file.name), &file.bytes).unwrap();
+        }
     }
 
     /// Each five bytes choose a part, a place counted from its start or its end, and a new byte.
@@ -92,7 +117,7 @@ impl Sample {
         let Some((&mode, edits)) = input.split_first() else { return false };
         let mend = mode % 4 != 0;
         for &[part, far, near, how, byte] in edits.as_chunks().0.iter().take(24) {
-            let (file, range, kind) = &self.parts[usize::from(part) % self.parts.len()];
+            let (file, range, kind) = &self.parts[(usize::from(how >> 1) << 8 | usize::from(part)) % self.parts.len()];
             let Some(part) = self.files[*file].bytes.get_mut(range.clone()) else { continue };
             let distance = (usize::from(far) << 8 | usize::from(near)) % part.len();
             let at = if how & 1 == 0 { distance } else { part.len() - 1 - distance };
@@ -117,8 +142,8 @@ fn reseal(part: &mut [u8], kind: &Kind) {
             part[..16].copy_from_slice(head.map(u64::to_le_bytes).as_flattened());
         }
         Kind::Slot => {
-            let check = slot_check(part);
-            part[22..24].copy_from_slice(&check);
+            let (at, check) = slot_check(part);
+            part[at].copy_from_slice(&check);
         }
         Kind::Record { tag } => {
             let end = part.len();
