@@ -41,9 +41,20 @@ struct Waiting {
     hidden: FxHashSet<Tag>,
     /// Those of them whose removal has yet to be tried.
     to_remove: Vec<Tag>,
+    /// There was no memory to note such a key, so no stored value can be trusted.
+    hides_all: bool,
 }
 
 impl Waiting {
+    fn hide(&mut self, tag: Tag, is_to_be_removed: bool) {
+        if self.hidden.try_reserve(1).and(self.to_remove.try_reserve(1)).is_ok() {
+            self.hidden.insert(tag);
+            self.to_remove.extend(is_to_be_removed.then_some(tag));
+        } else {
+            self.hides_all = true;
+        }
+    }
+
     fn position(&self, key: TaggedKey<'_>) -> Option<usize> {
         self.puts.iter().position(|(tag, _, put)| *tag == key.tag && put.key == key.key)
     }
@@ -71,7 +82,7 @@ impl Queue {
     fn change<T>(&self, change: impl FnOnce(&mut Waiting) -> T) -> T {
         let mut waiting = host::lock(&self.waiting);
         let result = change(&mut waiting);
-        self.is_in_use.store(!waiting.puts.is_empty() || !waiting.hidden.is_empty(), SeqCst);
+        self.is_in_use.store(!waiting.puts.is_empty() || !waiting.hidden.is_empty() || waiting.hides_all, SeqCst);
         result
     }
 
@@ -84,7 +95,7 @@ impl Queue {
     pub fn get(&self, key: TaggedKey<'_>) -> Option<Result<Found, Miss>> {
         let queued = self.change_if_in_use(|waiting| match waiting.position(key) {
             Some(index) => Some(Ok(waiting.puts[index].2.clone())),
-            None => waiting.hidden.contains(&key.tag).then_some(Err(Miss::Absent)),
+            None => (waiting.hides_all || waiting.hidden.contains(&key.tag)).then_some(Err(Miss::Absent)),
         })?;
         let value = queued.and_then(|put| host::concat(&[&put.value]).map_err(|_| Miss::Off));
         Some(value.map(|value| Found { value: Hit::owned(value), compile_micros: 0, was_compressed: false }))
@@ -101,15 +112,15 @@ impl Queue {
             if bytes > MAX_BYTES { Err(Dropped::TooLarge) } else { copy().map_err(|error| Dropped::Io(error.kind())) };
         self.change(|waiting| {
             waiting.remove(waiting.position(key));
-            match put.and_then(|put| if waiting.bytes + bytes <= MAX_BYTES { Ok(put) } else { Err(Dropped::Busy) }) {
+            let has_room = waiting.bytes + bytes <= MAX_BYTES && waiting.puts.try_reserve(1).is_ok();
+            match put.and_then(|put| if has_room { Ok(put) } else { Err(Dropped::Busy) }) {
                 Ok(put) => {
                     (waiting.bytes, waiting.next_number) = (waiting.bytes + bytes, waiting.next_number + 1);
                     waiting.puts.push_back((key.tag, waiting.next_number, put));
                     Ok(())
                 }
                 Err(why) => {
-                    waiting.hidden.insert(key.tag);
-                    waiting.to_remove.push(key.tag);
+                    waiting.hide(key.tag, true);
                     Err(why)
                 }
             }
@@ -141,7 +152,7 @@ impl Queue {
     pub fn settle(&self, tag: Tag, key: Option<&[u8]>, moment: u64, is_stale: bool) -> bool {
         let settle = |waiting: &mut Waiting| {
             if is_stale {
-                waiting.hidden.insert(tag);
+                waiting.hide(tag, false);
             } else if waiting.hidden.contains(&tag) && !waiting.to_remove.contains(&tag) {
                 waiting.hidden.remove(&tag);
             }

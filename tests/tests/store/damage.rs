@@ -53,7 +53,7 @@ fn a_damaged_value_is_reported_and_an_identical_put_replaces_it() {
     let dir = tempdir().unwrap();
     let bucket = open(dir.path(), "game", CAP);
     fill(&bucket, [0]);
-    flip(&files(dir.path(), "hot")[0], 3, 0);
+    flip(&files(dir.path(), "hot")[0], 11, 0);
     assert_eq!(bucket.get_vec(&key(0)), Err(Miss::Damaged));
     assert_eq!(bucket.store().counters().damaged, 1);
     fill(&bucket, [0]);

@@ -246,7 +246,7 @@ fn full_disk(options: &Options) {
     let bucket_of = |entry: u64| if entry.is_multiple_of(2) { &first } else { &second };
     let stored =
         (0..).take_while(|entry| bucket_of(*entry).put(&key(*entry), &value(*entry, 0)).is_ok()).count() as u64;
-    assert_eq!(first.put(&key(stored), &[0; 100_000]), Err(Dropped::DiskFull));
+    assert_eq!(first.put(&key(stored), &[0; 600_000]), Err(Dropped::DiskFull));
     assert!(disk_bytes(&dir) > 24 * MIB && fill_disk() > MIB, "it stops short of the disk's last twentieth");
 
     assert_eq!(
