@@ -1,8 +1,9 @@
 //! Hosts that are short of something: system calls, threads or memory.
 
-use shadercache_core::Options;
+use shadercache_core::{Dropped, Options};
 use shadercache_tests::*;
 use std::fs;
+use std::io::ErrorKind;
 
 /// From now on, each of `calls` has the result `action`.
 fn filter_calls(calls: &[libc::c_long], action: u32) {
@@ -72,7 +73,7 @@ pub fn short_of_memory(options: Options, spare: u64, value_len: u64) {
     // SAFETY: the call only reads the limit.
     assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: limit, rlim_max: limit }) }, 0);
     for entry in 0..50 * MIB / value_len {
-        bucket.put(&key(entry), &value).unwrap();
+        assert!(matches!(bucket.put(&key(entry), &value), Ok(()) | Err(Dropped::Io(ErrorKind::OutOfMemory))));
         let _ = (bucket.get_vec(&key(entry)), bucket.try_put(&key(entry), &value));
     }
     bucket.store().wait_for_idle();
