@@ -65,13 +65,17 @@ pub unsafe extern "C" fn shadercache_get(
     answer(data, || {
         // SAFETY: by contract.
         let ((bucket, key), size) = (unsafe { entry(store, key, key_size) }?, need(size)?);
-        let mut value = bucket.get_vec(key)?;
-        if value.capacity() == 0 {
-            value.reserve_exact(1);
-        }
-        size.write(value.len());
-        Ok(value.leak().as_mut_ptr().cast())
+        hand_over(bucket.get_vec(key)?, size)
     })
+}
+
+/// Gives C a value to free, which is never null. No memory for that is a miss.
+pub fn hand_over(mut value: Vec<u8>, size: &mut MaybeUninit<usize>) -> Outcome<*mut c_void> {
+    if value.capacity() == 0 {
+        value.try_reserve_exact(1).or(Err(SHADERCACHE_OFF))?;
+    }
+    size.write(value.len());
+    Ok(value.leak().as_mut_ptr().cast())
 }
 
 /// As shadercache_get, but with no copy where the value lies uncompressed.

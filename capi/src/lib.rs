@@ -7,7 +7,6 @@
 
 // The header follows this order.
 mod boundary;
-mod mesa;
 mod result;
 mod store;
 
@@ -21,6 +20,7 @@ mod reader;
 mod writer;
 
 mod egl;
+mod mesa;
 mod pipelines;
 mod recipes;
 

@@ -1,11 +1,10 @@
 //! Opening and closing, statistics and upkeep.
 
 use crate::boundary::*;
-use crate::mesa;
 use crate::result::*;
 use shadercache_core::programs::{ByteCache, ProgramCache, Recipes};
 use shadercache_core::{Options, Space, Store};
-use shadercache_runtime::FinishAtExit;
+use shadercache_runtime::{FinishAtExit, open_as_mesa};
 use std::ffi::{CStr, CString, OsStr, c_char};
 use std::mem::{MaybeUninit, offset_of};
 use std::os::unix::ffi::OsStrExt;
@@ -90,7 +89,7 @@ pub unsafe extern "C" fn shadercache_open(
         // SAFETY: by contract.
         let [dir, app, driver, packs] = [dir, app, driver, packs].map(|text| unsafe { optional_string(text) });
         check_flags(flags, SHADERCACHE_OPEN_NO_THREAD | SHADERCACHE_OPEN_DISABLED | SHADERCACHE_OPEN_DISK_CACHE)?;
-        let mut options = Options {
+        let options = Options {
             dir: dir.map(path).filter(|dir| !dir.is_empty()).map(Into::into),
             app: app.map(label),
             packs: packs.map(|list| std::env::split_paths(path(list)).filter(|pack| *pack != *"").collect()),
@@ -99,12 +98,11 @@ pub unsafe extern "C" fn shadercache_open(
             max_bytes: None,
             no_thread: flags & SHADERCACHE_OPEN_NO_THREAD != 0,
         };
-        let mut space = Space::Bytes;
-        if flags & SHADERCACHE_OPEN_DISK_CACHE != 0 {
-            space = Space::DiskCache;
-            mesa::apply_variables(&mut options);
-        }
-        let (store, driver) = (Store::open(&options), label(driver.unwrap_or(c"unnamed")));
+        let (store, space) = match flags & SHADERCACHE_OPEN_DISK_CACHE {
+            0 => (Store::open(&options), Space::Bytes),
+            _ => (open_as_mesa(options, None), Space::DiskCache),
+        };
+        let driver = label(driver.unwrap_or(c"unnamed"));
         Ok(Box::new(shadercache_store {
             bytes: ByteCache::new(store.bucket(space, &driver)),
             programs: ProgramCache::new(&store, &driver),

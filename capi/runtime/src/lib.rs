@@ -6,7 +6,9 @@ mod blob_cache;
 mod callbacks;
 mod exit;
 mod install;
+mod mesa_backend;
 mod mesa_queue;
+mod mesa_variables;
 mod panics;
 mod tally;
 
@@ -14,6 +16,8 @@ pub use blob_cache::BlobCache;
 pub use callbacks::{Callbacks, Get, Set};
 pub use exit::FinishAtExit;
 pub use install::{GetProcAddress, NotInstalled, install};
+pub use mesa_backend::{MesaBackend, MesaKey};
+pub use mesa_variables::{mesa_switch, open_as_mesa};
 pub use panics::contain;
 pub use tally::{Event, Tally};
 
