@@ -49,7 +49,9 @@ impl<'a> Reader<'a> {
     /// The next `len` bytes.
     #[inline]
     pub fn raw(&mut self, len: usize) -> Result<&'a [u8], Error> {
-        self.rest.split_off(..len).ok_or_else(|| self.fault(ErrorKind::Truncated))
+        let (bytes, rest) = self.rest.split_at_checked(len).ok_or_else(|| self.fault(ErrorKind::Truncated))?;
+        self.rest = rest;
+        Ok(bytes)
     }
 
     /// A varint in its shortest form.
@@ -88,7 +90,7 @@ impl<'a> Reader<'a> {
 
     /// A length, then that many bytes of UTF-8.
     pub fn str(&mut self) -> Result<&'a str, Error> {
-        self.attempt(|reader, start| str::from_utf8(reader.bytes()?).map_err(|_| ErrorKind::NotUtf8.at(start)))
+        self.attempt(|reader, start| std::str::from_utf8(reader.bytes()?).map_err(|_| ErrorKind::NotUtf8.at(start)))
     }
 
     /// Skips zeros up to a multiple of `alignment` from the start of the blob.

@@ -46,6 +46,8 @@ if ! cmp -s "$here/shadercache.patch" "$work/applied.patch"; then
     cp "$here/shadercache.patch" "$work/applied.patch"
 fi
 
+# Mesa tries each python3.N by name, and stops at a shim of pyenv's whose version is not selected.
+PATH=$(tr : '\n' <<< "$PATH" | grep -v 'pyenv/shims$' | paste -sd :)
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 meson setup --reconfigure "$work/build" "$work/source" --prefix="$prefix" --libdir=lib --wrap-mode=nodownload \
     -Dbuildtype=plain -Doptimization=2 -Db_ndebug=true -Dshadercache=enabled \

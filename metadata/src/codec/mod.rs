@@ -84,7 +84,7 @@ impl Program {
         let len = if reader.varint()? & 1 == 0 { 0 } else { reader.varint()? };
         let log = usize::try_from(len).ok().and_then(|len| text.get(..len));
         let log = log.ok_or_else(|| reader.fault(ErrorKind::CountTooLarge))?;
-        Ok(str::from_utf8(log).map_err(|_| ErrorKind::NotUtf8.at(text_start))?)
+        Ok(std::str::from_utf8(log).map_err(|_| ErrorKind::NotUtf8.at(text_start))?)
     }
 
     fn decode_shared(blob: &Bytes, key: &[u8]) -> Result<Self, DecodeError> {

@@ -137,15 +137,12 @@ fn normalize_uniform(uniform: &mut Uniform) {
 /// Fills in the masks at the two ends of the pipeline, where GL reports every location.
 fn add_masks(program: &mut Program) {
     for LinkedStage { stage, info, .. } in &mut program.stages {
-        if *stage == Stage::Vertex
-            && let Some((slots, system_values)) = varyings::reported_slots(&program.inputs, *stage)
-        {
+        let slots_at = |end, varyings| (*stage == end).then(|| varyings::reported_slots(varyings, end)).flatten();
+        if let Some((slots, system_values)) = slots_at(Stage::Vertex, &program.inputs) {
             info.inputs_read = Fact::Known(info.inputs_read.known().unwrap_or(slots));
             info.system_values = Fact::Known(info.system_values.known().unwrap_or(system_values));
         }
-        if *stage == Stage::Fragment
-            && let Some((slots, _)) = varyings::reported_slots(&program.outputs, *stage)
-        {
+        if let Some((slots, _)) = slots_at(Stage::Fragment, &program.outputs) {
             info.outputs_written = Fact::Known(info.outputs_written.known().unwrap_or(slots));
         }
     }

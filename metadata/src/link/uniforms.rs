@@ -140,7 +140,9 @@ impl<'u> Merged<'u> {
             let elements = record.elements();
             record.location = location;
             location = location.map(|first| first.saturating_add(elements));
-            record.default_value = initializer.split_off(..leaf.ty.value_slots() as usize).unwrap_or_default().to_vec();
+            let (own, rest) =
+                initializer.split_at_checked(leaf.ty.value_slots() as usize).unwrap_or((&[], initializer));
+            (record.default_value, initializer) = (own.to_vec(), rest);
             match (&record.ty, limits) {
                 (Type::AtomicCounter, Some(_)) => {
                     record.binding = Some(self.binding.unwrap_or(0));

@@ -99,9 +99,9 @@ fn default_value(uniform: &Uniform) -> String {
     let values = (0..len.min(SHOWN_WORDS)).step_by(if base.bytes() == 8 { 2 } else { 1 }).map(|index| match base {
         Base::Float => format!("{:?}", f32::from_bits(word(index))),
         Base::Double => format!("{:?}", f64::from_bits(wide(index))),
-        Base::Int => word(index).cast_signed().to_string(),
+        Base::Int => (word(index) as i32).to_string(),
         Base::Uint => word(index).to_string(),
-        Base::Int64 => wide(index).cast_signed().to_string(),
+        Base::Int64 => (wide(index) as i64).to_string(),
         Base::Uint64 => wide(index).to_string(),
         Base::Bool => (word(index) != 0).to_string(),
         _ => format!("{:#x}", word(index)),

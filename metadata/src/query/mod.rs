@@ -224,7 +224,7 @@ impl<'p> Interface<'p> {
             (gl::COMPATIBLE_SUBROUTINES, Record::SubroutineUniform(_, compatible)) => compatible.to_vec(),
             _ => return Some(vec![self.scalar(record, property)?]),
         };
-        Some(values.into_iter().map(u32::cast_signed).collect())
+        Some(values.into_iter().map(|value| value as i32).collect())
     }
 
     /// The record with this GL index, which for a subroutine is its subroutine index.

@@ -50,7 +50,7 @@ impl Interface<'_> {
             (Record::SubroutineUniform(_, compatible), gl::NUM_COMPATIBLE_SUBROUTINES) => Some(compatible.len() as u32),
             _ => return None,
         };
-        Some(value.map_or(-1, u32::cast_signed))
+        Some(value.map_or(-1, |value| value as i32))
     }
 }
 

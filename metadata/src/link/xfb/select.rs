@@ -148,7 +148,9 @@ fn by_qualifiers(
         })?;
     }
     captures.sort_by_key(|capture| (capture.binding, capture.offset));
-    if let Some([a, b]) = captures.array_windows().find(|[a, b]| a.binding == b.binding && b.offset < a.end()) {
+    if let Some((a, b)) =
+        captures.iter().zip(captures.iter().skip(1)).find(|(a, b)| a.binding == b.binding && b.offset < a.end())
+    {
         refuse!(TransformFeedback, b.name, "overlaps `{}` at offset {} of buffer {}", a.name, b.offset, b.binding);
     }
     let mut buffers = active_buffers(&captures);
