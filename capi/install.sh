@@ -14,9 +14,9 @@ prefix=$1
 build=${2:-${CARGO_TARGET_DIR:-$capi/../target}/release}
 version=$(sed -n 's/^version = "\(.*\)"$/\1/p' "$capi/../Cargo.toml")
 
-for library in libshadercache.so libshadercache.a libshadercache_egl_hook.so; do
+for library in libshadercache.so libshadercache.a; do
     if [ ! -f "$build/$library" ]; then
-        echo "$build has no $library: run cargo build --release --workspace" >&2
+        echo "$build has no $library: run cargo build --release -p shadercache-capi" >&2
         exit 1
     fi
 done
@@ -24,8 +24,11 @@ done
 install -d "$prefix/lib/pkgconfig" "$prefix/include/shadercache"
 install -s "$build/libshadercache.so" "$prefix/lib/libshadercache.so.1"
 ln -sf libshadercache.so.1 "$prefix/lib/libshadercache.so"
-install -s "$build/libshadercache_egl_hook.so" "$prefix/lib"
-install -m 644 "$build/libshadercache.a" "$prefix/lib"
+# Only `run` uses the hook, so a driver's packager need not build it.
+if [ -f "$build/libshadercache_egl_hook.so" ]; then
+    install -s "$build/libshadercache_egl_hook.so" "$prefix/lib"
+fi
+"$capi/seal.sh" "$build/libshadercache.a" "$prefix/lib/libshadercache.a"
 install -m 644 "$capi"/include/shadercache/*.h "$prefix/include/shadercache"
 sed "s/@VERSION@/$version/" "$capi/shadercache.pc.in" > "$prefix/lib/pkgconfig/shadercache.pc"
 chmod 644 "$prefix/lib/pkgconfig/shadercache.pc"

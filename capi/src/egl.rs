@@ -22,8 +22,12 @@ pub type shadercache_egl_get =
 /// first eglMakeCurrent on the display, and again if the display is terminated and initialized.
 ///
 /// SHADERCACHE_ABSENT: the display lacks EGL_ANDROID_blob_cache. SHADERCACHE_REJECTED: it has callbacks
-/// already. SHADERCACHE_OFF: the driver is left with its own cache. SHADERCACHE_ERROR_INVALID: none of
-/// the display's contexts is current.
+/// already. SHADERCACHE_ERROR_INVALID: none of the display's contexts is current.
+///
+/// SHADERCACHE_OFF: the driver is left with its own cache, because the store is off or the callbacks would be
+/// slower. They would if an earlier launch of this application had a value over Mesa's limit of 64 KiB, or needed
+/// most of the store's cap; if the store cannot be written; if Steam has precompiled shaders for it; or if Mesa
+/// has the shadercache backend.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shadercache_egl_install(
     store: Option<&shadercache_store>,
@@ -36,10 +40,11 @@ pub unsafe extern "C" fn shadercache_egl_install(
             return Err(SHADERCACHE_OFF);
         }
         // SAFETY: by contract.
-        unsafe { install(display, load, store, None) }.map_err(|why| match why {
+        unsafe { install(display, load, store) }.map_err(|why| match why {
             NotInstalled::NoContext => SHADERCACHE_ERROR_INVALID,
             NotInstalled::NoExtension => SHADERCACHE_ABSENT,
             NotInstalled::Refused => SHADERCACHE_REJECTED,
+            NotInstalled::StoodAside(_) => SHADERCACHE_OFF,
         })
     })
 }

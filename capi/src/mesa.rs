@@ -11,8 +11,8 @@ use std::mem::MaybeUninit;
 pub struct shadercache_mesa(MesaBackend);
 
 /// # Safety
-/// `key` is null, or has 20 bytes that last for `'a`.
-unsafe fn entry<'a>(cache: Option<&'a shadercache_mesa>, key: *const u8) -> Outcome<(&'a MesaBackend, &'a MesaKey)> {
+/// `key` is null, or has 20 bytes that last for the call.
+unsafe fn entry(cache: Option<&shadercache_mesa>, key: *const u8) -> Outcome<(&MesaBackend, &MesaKey)> {
     // SAFETY: the caller's promise.
     Ok((&need(cache)?.0, need(unsafe { key.cast::<MesaKey>().as_ref() })?))
 }
@@ -104,4 +104,10 @@ pub unsafe extern "C" fn shadercache_mesa_find_mark(
 #[unsafe(no_mangle)]
 pub extern "C" fn shadercache_mesa_flush(cache: Option<&shadercache_mesa>) -> shadercache_result {
     call(|| need(cache).map(|cache| cache.0.flush()))
+}
+
+/// Whether any handle is open. A driver that has one needs no EGL callbacks, and is slower with them.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadercache_mesa_is_in_use() -> bool {
+    MesaBackend::is_any_open()
 }

@@ -4,7 +4,7 @@ use crate::boundary::*;
 use crate::result::*;
 use shadercache_core::programs::{ByteCache, ProgramCache, Recipes};
 use shadercache_core::{Options, Space, Store};
-use shadercache_runtime::{FinishAtExit, open_as_mesa};
+use shadercache_runtime::{FinishAtExit, MesaStatistics, open_as_mesa};
 use std::ffi::{CStr, CString, OsStr, c_char};
 use std::mem::{MaybeUninit, offset_of};
 use std::os::unix::ffi::OsStrExt;
@@ -72,6 +72,7 @@ pub struct shadercache_store {
     pub programs: ProgramCache,
     pub recipes: Recipes,
     off_reason: Option<CString>,
+    _statistics: Option<MesaStatistics>,
     _at_exit: FinishAtExit,
 }
 
@@ -108,6 +109,7 @@ pub unsafe extern "C" fn shadercache_open(
             programs: ProgramCache::new(&store, &driver),
             recipes: Recipes::new(&store),
             off_reason: store.off().and_then(|off| CString::new(off.to_string()).ok()),
+            _statistics: (space == Space::DiskCache).then(|| MesaStatistics::of(&store)).flatten(),
             _at_exit: FinishAtExit::new(&store),
             driver,
             store,
@@ -123,8 +125,8 @@ fn label(text: &CStr) -> String {
     text.to_string_lossy().into_owned()
 }
 
-/// Writes deferred puts, records use, gives pending upkeep about 250 ms, and frees the handle. Values
-/// and programs that came from it stay valid. A handle left open is finished in the same way by exit().
+/// Writes deferred puts, records use, and frees the handle. Values and programs that came from it
+/// stay valid. A handle left open is finished in the same way by exit().
 #[unsafe(no_mangle)]
 pub extern "C" fn shadercache_close(store: Option<Box<shadercache_store>>) {
     free(store);

@@ -154,7 +154,8 @@ fn disk_cache_honours_mesas_variables_where_ours_are_unset() {
     run("put", &[("MESA_SHADER_CACHE_DISABLE", "TRUE")]);
     assert!(!host.path("root").exists());
     run("put", &[("MESA_SHADER_CACHE_DISABLE", "on"), ("MESA_SHADER_CACHE_MAX_SIZE", "48MB")]);
-    run("hit", &[("MESA_SHADER_CACHE_MAX_SIZE", "2")]);
+    run("hit", &[]);
+    run("miss", &[("MESA_GLSL_CACHE_DISABLE", "1")]);
     run("miss", &[("MESA_SHADER_CACHE_DISABLE", "1")]);
     run("hit", &[("MESA_SHADER_CACHE_DISABLE", "1"), ("SHADERCACHE_DISABLE", "0")]);
     run("miss", &[("SHADERCACHE_DIR", "ours")]);
@@ -162,6 +163,72 @@ fn disk_cache_honours_mesas_variables_where_ours_are_unset() {
     let in_root: Vec<_> = fs::read_dir(host.path("root")).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     assert_eq!(in_root, ["shadercache"]);
     assert_eq!(host.store("root/shadercache").summary().unwrap().max_bytes.value, 48 << 20);
+}
+
+#[test]
+fn mesas_cap_changes_its_own_store_and_only_enlarges_a_shared_one() {
+    for test in ["disk_cache", "mesa"] {
+        let host = Host::new();
+        let program = host.build(C99, format!("capi/tests/c/{test}.c"));
+        let cap_after = |folder: &str, variables: &[(&str, &str)]| {
+            succeed(host.command(&program).arg("put").envs(variables.iter().copied()));
+            host.store(folder).summary().unwrap().max_bytes.value >> 20
+        };
+        let own =
+            |cap| cap_after("root/shadercache", &[("MESA_GLSL_CACHE_DIR", "root"), ("MESA_GLSL_CACHE_MAX_SIZE", cap)]);
+        assert_eq!(["", "48M", "2", "8m"].map(own), [1024, 48, 2048, 8]);
+        // The last is the shared store under another name.
+        for (name, value) in
+            [("UNRELATED", ""), ("SHADERCACHE_DIR", ".cache/shadercache"), ("MESA_SHADER_CACHE_DIR", ".cache")]
+        {
+            let shared = |cap| cap_after(".cache/shadercache", &[(name, value), ("MESA_SHADER_CACHE_MAX_SIZE", cap)]);
+            assert_eq!(["48M", "8M", "2"].map(shared), [48, 48, 2048], "{name}");
+            fs::remove_dir_all(host.path(".cache")).unwrap();
+        }
+        assert_eq!(cap_after("relative/shadercache", &[("XDG_CACHE_HOME", "relative")]), 1024);
+    }
+}
+
+#[test]
+fn disk_cache_shows_statistics_when_mesas_variable_asks() {
+    let host = Host::new();
+    let mut command = host.command(&host.build(C99, "capi/tests/c/disk_cache.c"));
+    let output = succeed(command.arg("miss").env("MESA_SHADER_CACHE_SHOW_STATS", "true"));
+    assert_eq!(text(&output.stderr), "disk shader cache:  hits = 0, misses = 1\n");
+}
+
+#[test]
+fn mesas_backend() {
+    passes(C99, "mesa");
+}
+
+#[test]
+fn no_memory_is_a_drop_or_a_miss() {
+    let host = Host::new();
+    succeed(&mut host.command(&host.build(C99, "capi/tests/c/no_memory.c")));
+}
+
+#[test]
+fn the_static_library_shares_only_its_own_names_and_links_beside_other_rust_code() {
+    let symbols = |which: &str| {
+        let listed = succeed(Command::new("nm").args([which, "-g", "-j"]).arg(PREFIX.join("lib/libshadercache.a")));
+        text(&listed.stdout).lines().map(String::from).collect::<BTreeSet<_>>()
+    };
+    assert_eq!(symbols("--defined-only"), declared_calls().into_iter().map(|(_, name, _)| name).collect());
+    let is_foreign =
+        |name: &&String| ["zstd", "zdict", "blake3", "rust"].iter().any(|part| name.to_lowercase().contains(part));
+    assert_eq!(symbols("--undefined-only").iter().find(is_foreign), None);
+
+    let host = Host::new();
+    let neighbour = host.path("libneighbour.a");
+    let mut rustc = Command::new("rustc");
+    rustc.args(["--edition=2024", "--crate-type=staticlib", "-O", "-Clto", "capi/tests/c/neighbour.rs", "-o"]);
+    succeed(rustc.arg(&neighbour).current_dir(workspace()));
+    let (ours, theirs) = ("lib/libshadercache.a", neighbour.to_str().unwrap());
+    for [first, second] in [[ours, theirs], [theirs, ours]] {
+        let program = host.compile(C99, "capi/tests/c/crowded.c".as_ref(), &[first, second, "-ldl", "-lm"]);
+        succeed(&mut host.command(&program));
+    }
 }
 
 #[test]

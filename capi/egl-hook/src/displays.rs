@@ -9,15 +9,9 @@ use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 
 static OFFERED: [AtomicPtr<c_void>; 32] = [const { AtomicPtr::new(null_mut()) }; 32];
 static STORE: LazyLock<Store> = LazyLock::new(|| Store::open(&Options::default()));
-/// There is none if the library was preloaded by hand.
-static TALLY: LazyLock<Option<Tally>> = LazyLock::new(|| {
-    // SAFETY: the call takes no pointer. A set-id process must not write where its environment says.
-    let is_set_id = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
-    Tally::open(std::env::var_os(Tally::VARIABLE).filter(|_| !is_set_id)?.as_ref()).ok()
-});
 
 pub fn count(event: Event) {
-    contain(|| TALLY.as_ref().map(|tally| tally.add(event)));
+    contain(|| Tally::count_in_run(event));
 }
 
 /// # Safety
@@ -35,10 +29,11 @@ pub unsafe fn has_current_context(display: *mut c_void, load: GetProcAddress) {
             return;
         }
         // SAFETY: the caller's promise.
-        match unsafe { install(display, load, &STORE, TALLY.as_ref()) } {
+        match unsafe { install(display, load, &STORE) } {
             Ok(()) => count(Event::Installed),
             Err(NotInstalled::NoExtension) => count(Event::NoExtension),
             Err(NotInstalled::Refused) => count(Event::Refused),
+            Err(NotInstalled::StoodAside(why)) => count(why.into()),
             Err(NotInstalled::NoContext) => forget(display),
         }
     });

@@ -1,4 +1,5 @@
-/* Mesa's disk_cache calls, over libshadercache. Change the include, and link with -lshadercache.
+/* Mesa's disk_cache calls, over libshadercache, for code outside Mesa that was written against them. Mesa itself
+ * has these names already, and takes the patch in integrations/mesa instead.
  *
  * Define CACHE_KEY_SIZE as 20 before including this for SHA-1 keys, as in Mesa before 26.0.
  *
@@ -7,8 +8,9 @@
  * - a key given to disk_cache_put_key is never displaced by another with the same first bytes;
  * - every call accepts a null cache.
  *
- * MESA_SHADER_CACHE_DIR, _MAX_SIZE and _DISABLE apply where SHADERCACHE_DIR, _MAX_SIZE and _DISABLE are
- * unset. The store is then the folder `shadercache`, beside Mesa's own.
+ * MESA_SHADER_CACHE_DIR, _MAX_SIZE and _DISABLE, or their older MESA_GLSL_CACHE_ names, apply where
+ * SHADERCACHE_DIR, _MAX_SIZE and _DISABLE are unset. The store is then the folder `shadercache`, beside Mesa's own.
+ * With MESA_SHADER_CACHE_SHOW_STATS, disk_cache_destroy prints the hits and misses.
  */
 #ifndef SHADERCACHE_DISK_CACHE_H
 #define SHADERCACHE_DISK_CACHE_H

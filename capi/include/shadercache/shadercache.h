@@ -10,7 +10,7 @@
  * - Any thread may use a store or a keyer, and so may a forked child. Other objects may be read by
  *   many threads or changed by one.
  * - A callback must return: no longjmp, no exception.
- * - The library prints nothing unless SHADERCACHE_LOG is set, and installs no signal handler.
+ * - The library prints nothing unless a variable asks it to, and installs no signal handler.
  *
  * Later releases keep this ABI. They add calls, result codes, flags, and fields at the end of the
  * structs that are passed with their size. Zero such a struct before you fill it in.
@@ -486,8 +486,8 @@ shadercache_result shadercache_open(const struct shadercache_options *options,
                                     struct shadercache_store **store);
 
 /**
- * Writes deferred puts, records use, gives pending upkeep about 250 ms, and frees the handle. Values
- * and programs that came from it stay valid. A handle left open is finished in the same way by exit().
+ * Writes deferred puts, records use, and frees the handle. Values and programs that came from it
+ * stay valid. A handle left open is finished in the same way by exit().
  */
 void shadercache_close(struct shadercache_store *store);
 
@@ -973,8 +973,12 @@ shadercache_result shadercache_writer_overwrite(struct shadercache_writer *write
  * first eglMakeCurrent on the display, and again if the display is terminated and initialized.
  *
  * SHADERCACHE_ABSENT: the display lacks EGL_ANDROID_blob_cache. SHADERCACHE_REJECTED: it has callbacks
- * already. SHADERCACHE_OFF: the driver is left with its own cache. SHADERCACHE_ERROR_INVALID: none of
- * the display's contexts is current.
+ * already. SHADERCACHE_ERROR_INVALID: none of the display's contexts is current.
+ *
+ * SHADERCACHE_OFF: the driver is left with its own cache, because the store is off or the callbacks would be
+ * slower. They would if an earlier launch of this application had a value over Mesa's limit of 64 KiB, or needed
+ * most of the store's cap; if the store cannot be written; if Steam has precompiled shaders for it; or if Mesa
+ * has the shadercache backend.
  */
 shadercache_result shadercache_egl_install(const struct shadercache_store *store,
                                            void *display,
@@ -1045,6 +1049,11 @@ shadercache_result shadercache_mesa_find_mark(const struct shadercache_mesa *cac
  * Writes queued values, and waits for nothing else.
  */
 shadercache_result shadercache_mesa_flush(const struct shadercache_mesa *cache);
+
+/**
+ * Whether any handle is open. A driver that has one needs no EGL callbacks, and is slower with them.
+ */
+bool shadercache_mesa_is_in_use(void);
 
 /**
  * The pipeline cache that this application last saved for a device. `device` is whatever the blob

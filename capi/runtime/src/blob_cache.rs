@@ -1,12 +1,13 @@
 //! What the callbacks of `EGL_ANDROID_blob_cache` do.
 
-use crate::{Event, FinishAtExit, Tally};
+use crate::aside::History;
+use crate::{Aside, Event, FinishAtExit, Tally};
 use shadercache_core::{Bucket, Dropped, Space, Store};
 use std::borrow::Cow;
 use std::mem::MaybeUninit;
 
 /// Mesa offers a buffer of this size, once, and takes any size that it is told as success.
-const MESA_BUFFER_BYTES: usize = 64 << 10;
+pub const MESA_BUFFER_BYTES: usize = 64 << 10;
 /// Mesa remembers a key alone as a value of the key's first four bytes.
 const MARK_BYTES: usize = 4;
 /// Mesa has put a size and a compressed frame in each value since a release before this one. Older ones
@@ -18,7 +19,7 @@ pub struct BlobCache {
     bucket: Bucket,
     identity: [u8; 8],
     mesa_release: Option<u32>,
-    tally: Option<&'static Tally>,
+    history: Option<History>,
     _at_exit: FinishAtExit,
 }
 
@@ -29,18 +30,22 @@ impl BlobCache {
             bucket: store.bucket(Space::Egl, label),
             identity: *blake3::hash(identity).as_bytes().first_chunk().expect("a hash is longer"),
             mesa_release: None,
-            tally: None,
+            history: None,
             _at_exit: FinishAtExit::new(store),
         }
     }
 
-    /// The entries of the driver with these `GL_RENDERER` and `GL_VERSION` strings.
-    pub(crate) fn of_driver(store: &Store, renderer: &str, version: &str, tally: Option<&'static Tally>) -> Self {
+    /// The entries of the driver with these `GL_RENDERER` and `GL_VERSION` strings, unless its own cache is better.
+    pub(crate) fn of_driver(store: &Store, renderer: &str, version: &str) -> Result<Self, Aside> {
         // What precedes "Mesa" describes the context, and one driver has contexts of many kinds.
         let mesa = version.find("Mesa ").map(|start| &version[start..]);
         let label = format!("{renderer}, {}", mesa.unwrap_or(version));
         let mesa_release = mesa.and_then(|mesa| mesa["Mesa ".len()..].split('.').next()?.parse().ok());
-        Self { mesa_release, tally, ..Self::new(store, &label, label.as_bytes()) }
+        let history = History::new(store, &label, renderer);
+        match history.reason_to_stand_aside(mesa.is_some()) {
+            Some(why) => Err(why),
+            None => Ok(Self { mesa_release, history: Some(history), ..Self::new(store, &label, label.as_bytes()) }),
+        }
     }
 
     /// Whether both read and write the same entries, for the same application.
@@ -53,52 +58,73 @@ impl BlobCache {
     }
 
     /// Mesa's keys cover its build, and are kept as they are, so that an imported cache hits. Other
-    /// drivers are only expected to do the same.
-    fn stored_key<'a>(&self, key: &'a [u8]) -> Cow<'a, [u8]> {
-        if self.mesa_release >= Some(FIRST_FRAMING_MESA) { key.into() } else { [key, &self.identity].concat().into() }
+    /// drivers are only expected to do the same. There is no key if memory has run out.
+    fn stored_key<'a>(&self, key: &'a [u8]) -> Option<Cow<'a, [u8]>> {
+        if self.mesa_release >= Some(FIRST_FRAMING_MESA) {
+            return Some(key.into());
+        }
+        let mut stored = Vec::new();
+        stored.try_reserve_exact(key.len() + self.identity.len()).ok()?;
+        stored.extend(key.iter().chain(&self.identity));
+        Some(stored.into())
     }
 
-    fn count(&self, event: Event) {
-        self.tally.inspect(|tally| tally.add(event));
+    fn note_use(&self, bytes: usize) {
+        self.history.as_ref().inspect(|history| history.note_use(bytes));
     }
 
     pub(crate) fn set(&self, key: &[u8], value: &[u8]) {
-        let stored_key = self.stored_key(key);
+        let Some(stored_key) = self.stored_key(key) else { return Tally::count_in_run(Event::Dropped) };
         if key.get(..MARK_BYTES) == Some(value) {
             self.bucket.mark(&stored_key);
         } else if self.mesa_release.is_some() && value.len() > MESA_BUFFER_BYTES {
-            self.count(Event::TooLarge);
+            self.history.as_ref().inspect(|history| history.note_large_value());
+            Tally::count_in_run(Event::TooLarge);
         } else {
-            // The lock may be with another of the driver's threads, which at the lowest priority can be slow.
-            let defer = |why| if why == Dropped::Busy { self.bucket.try_put(&stored_key, value) } else { Err(why) };
-            self.count(self.bucket.put(&stored_key, value).or_else(defer).map_or(Event::Dropped, |()| Event::Stored));
+            self.note_use(value.len());
+            Tally::count_in_run(
+                put_or_queue(&self.bucket, &stored_key, value).map_or(Event::Dropped, |()| Event::Stored),
+            );
         }
+        self.history.as_ref().inspect(|history| history.keep_note());
     }
 
     /// The size of the value, or 0. The buffer is written only if the value fits.
     pub(crate) fn get(&self, key: &[u8], buffer: &mut [MaybeUninit<u8>]) -> usize {
-        let stored_key = self.stored_key(key);
+        let Some(stored_key) = self.stored_key(key) else { return 0 };
         if let Some(mark) = key.get(..MARK_BYTES).filter(|_| buffer.len() == MARK_BYTES) {
             if self.bucket.is_marked(&stored_key) {
-                return buffer.write_copy_of_slice(mark).len();
+                return fill(buffer, mark);
             }
             if self.mesa_release.is_some() {
                 return 0;
             }
         }
-        let Ok(value) = self.bucket.get(&stored_key) else {
-            self.count(Event::Miss);
+        let Ok(value) = self.bucket.get_vec(&stored_key) else {
+            Tally::count_in_run(Event::Miss);
             return 0;
         };
-        if let Some(start) = buffer.get_mut(..value.len()) {
-            start.write_copy_of_slice(&value);
-            self.count(Event::Hit);
+        if value.len() <= buffer.len() {
+            self.note_use(fill(buffer, &value));
+            Tally::count_in_run(Event::Hit);
         } else if buffer.len() == MESA_BUFFER_BYTES {
             // Told the real size, Mesa would decompress past the end of a buffer that holds nothing.
             self.bucket.reject(&stored_key);
-            self.count(Event::Miss);
+            Tally::count_in_run(Event::Miss);
             return 0;
         }
         value.len()
     }
+}
+
+/// The lock may be with another of the driver's threads, which at the lowest priority can be slow.
+pub(crate) fn put_or_queue(bucket: &Bucket, key: &[u8], value: &[u8]) -> Result<(), Dropped> {
+    bucket.put(key, value).or_else(|why| if why == Dropped::Busy { bucket.try_put(key, value) } else { Err(why) })
+}
+
+fn fill(buffer: &mut [MaybeUninit<u8>], value: &[u8]) -> usize {
+    for (to, &byte) in buffer.iter_mut().zip(value) {
+        to.write(byte);
+    }
+    value.len()
 }

@@ -43,7 +43,7 @@ impl Callbacks {
 /// `data` is null or has `size` bytes, which last for `'a`.
 unsafe fn bytes<'a>(data: *const c_void, size: isize) -> Option<&'a [u8]> {
     // SAFETY: the caller's promise.
-    (size > 0 && !data.is_null()).then(|| unsafe { slice::from_raw_parts(data.cast(), size.cast_unsigned()) })
+    (size > 0 && !data.is_null()).then(|| unsafe { slice::from_raw_parts(data.cast(), size as usize) })
 }
 
 unsafe extern "C" fn set<const SLOT: usize>(key: *const c_void, key_size: isize, value: *const c_void, size: isize) {
@@ -63,11 +63,8 @@ unsafe extern "C" fn get<const SLOT: usize>(
     // SAFETY: as in `set`.
     let (key, buffer) = unsafe {
         let has_buffer = size > 0 && !to.is_null();
-        (
-            bytes(key, key_size),
-            if has_buffer { slice::from_raw_parts_mut(to.cast(), size.cast_unsigned()) } else { &mut [] },
-        )
+        (bytes(key, key_size), if has_buffer { slice::from_raw_parts_mut(to.cast(), size as usize) } else { &mut [] })
     };
     let found = CACHES[SLOT].get().zip(key).and_then(|(cache, key)| contain(|| cache.get(key, buffer)));
-    found.unwrap_or(0).cast_signed()
+    found.unwrap_or(0) as isize
 }

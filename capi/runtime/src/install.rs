@@ -1,7 +1,7 @@
 //! Giving a display the callbacks.
 #![allow(unsafe_code)]
 
-use crate::{BlobCache, Callbacks, Get, Set, Tally, mesa_queue};
+use crate::{Aside, BlobCache, Callbacks, Get, Set, mesa_queue};
 use shadercache_core::Store;
 use std::ffi::{CStr, c_char, c_void};
 use std::mem;
@@ -23,6 +23,8 @@ pub enum NotInstalled {
     NoExtension,
     /// The display has callbacks already, or this process has no pair left.
     Refused,
+    /// The program is better off with the driver's own cache.
+    StoodAside(Aside),
 }
 
 /// Has the driver of `display` cache in the store, and leaves EGL's error as a successful call does.
@@ -32,12 +34,7 @@ pub enum NotInstalled {
 ///
 /// # Safety
 /// `load` is the `eglGetProcAddress` of the library that `display` came from.
-pub unsafe fn install(
-    display: *mut c_void,
-    load: GetProcAddress,
-    store: &Store,
-    tally: Option<&'static Tally>,
-) -> Result<(), NotInstalled> {
+pub unsafe fn install(display: *mut c_void, load: GetProcAddress, store: &Store) -> Result<(), NotInstalled> {
     use NotInstalled::*;
     macro_rules! function {
         ($name:literal, $($signature:tt)*) => {
@@ -62,7 +59,7 @@ pub unsafe fn install(
         let gl_string = function!(c"glGetString", fn(u32) -> *const c_char).ok_or(NoContext)?;
         let (renderer, version) = text(gl_string(GL_RENDERER)).zip(text(gl_string(GL_VERSION))).ok_or(NoContext)?;
 
-        let cache = BlobCache::of_driver(store, &renderer, &version, tally);
+        let cache = BlobCache::of_driver(store, &renderer, &version).map_err(StoodAside)?;
         if version.contains("Mesa") {
             mesa_queue::drain_at_exit();
         }

@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of those two and of `shadercache run`. Its API may change in any release.
 
+mod aside;
 mod blob_cache;
 mod callbacks;
 mod exit;
@@ -12,14 +13,19 @@ mod mesa_variables;
 mod panics;
 mod tally;
 
-pub use blob_cache::BlobCache;
+pub use aside::Aside;
+pub use blob_cache::{BlobCache, MESA_BUFFER_BYTES};
 pub use callbacks::{Callbacks, Get, Set};
 pub use exit::FinishAtExit;
 pub use install::{GetProcAddress, NotInstalled, install};
 pub use mesa_backend::{MesaBackend, MesaKey};
-pub use mesa_variables::{mesa_switch, open_as_mesa};
+pub use mesa_variables::{MesaStatistics, open_as_mesa};
 pub use panics::contain;
 pub use tally::{Event, Tally};
+
+fn cap_of(store: &shadercache_core::Store) -> u64 {
+    store.summary().map_or(u64::MAX - 1, |summary| summary.max_bytes.value)
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/embedding.md")]

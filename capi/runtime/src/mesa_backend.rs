@@ -1,15 +1,19 @@
 //! What Mesa's `disk_cache` calls do when shadercache is their backend.
 
-use crate::{FinishAtExit, open_as_mesa};
+use crate::{Event, FinishAtExit, Tally, open_as_mesa};
 use shadercache_core::{Bucket, Dropped, Miss, Options, Space};
+use std::ffi::c_void;
+use std::mem::transmute;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+
+static OPEN_HANDLES: AtomicUsize = AtomicUsize::new(0);
 
 /// One `disk_cache` of a Mesa driver.
 pub struct MesaBackend {
     bucket: Bucket,
     /// For each first two bytes of a key, the next four of the last one that this handle marked.
-    last_marked: OnceLock<Box<[AtomicU32]>>,
+    last_marked: OnceLock<Vec<AtomicU32>>,
     _at_exit: FinishAtExit,
 }
 
@@ -23,21 +27,30 @@ impl MesaBackend {
         // As `shadercache import` labels the same build.
         let width = if size_of::<usize>() == 4 { " (32-bit)" } else { "" };
         let bucket = store.bucket(Space::DiskCache, &format!("Mesa {gpu_name} {driver_id:.8}{width}"));
-        store.off().is_none().then(|| Self {
-            bucket,
-            last_marked: OnceLock::new(),
-            _at_exit: FinishAtExit::new(&store),
+        store.off().is_none().then(|| {
+            OPEN_HANDLES.fetch_add(1, Relaxed);
+            Tally::count_in_run(Event::Backend);
+            Self { bucket, last_marked: OnceLock::new(), _at_exit: FinishAtExit::new(&store) }
         })
+    }
+
+    /// Whether any is open in this copy of the library.
+    pub fn is_any_open() -> bool {
+        OPEN_HANDLES.load(Relaxed) > 0
     }
 
     /// Queues the value, since drivers put under their own locks. It is written here if the queue is full.
     pub fn put(&self, key: &MesaKey, value: &[u8]) -> Result<(), Dropped> {
-        self.bucket.try_put(key, value).or_else(|_| self.bucket.put(key, value))
+        let put = self.bucket.try_put(key, value).or_else(|_| self.bucket.put(key, value));
+        Tally::count_in_run(if put.is_ok() { Event::Stored } else { Event::Dropped });
+        put
     }
 
     /// A copy of the value.
     pub fn get(&self, key: &MesaKey) -> Result<Vec<u8>, Miss> {
-        self.bucket.get_vec(key)
+        let value = self.bucket.get_vec(key);
+        Tally::count_in_run(if value.is_ok() { Event::Hit } else { Event::Miss });
+        value
     }
 
     /// Mesa removes an entry when a driver cannot load it.
@@ -48,8 +61,7 @@ impl MesaBackend {
     /// Remembers the key alone.
     pub fn mark(&self, key: &MesaKey) {
         let (place, rest) = split(key);
-        self.last_marked.get_or_init(|| (0..=u16::MAX).map(|_| AtomicU32::new(0)).collect())[place]
-            .store(rest, Relaxed);
+        self.last_marked.get_or_init(empty_table).get(place).inspect(|last| last.store(rest, Relaxed));
         self.bucket.mark(key);
     }
 
@@ -57,7 +69,7 @@ impl MesaBackend {
     /// the handle; the store keeps both, so the next launch compiles neither.
     pub fn is_marked(&self, key: &MesaKey) -> bool {
         let (place, rest) = split(key);
-        let last = self.last_marked.get().map_or(0, |table| table[place].load(Relaxed));
+        let last = self.last_marked.get().and_then(|table| table.get(place)).map_or(0, |last| last.load(Relaxed));
         (last == 0 || last == rest) && self.bucket.is_marked(key)
     }
 
@@ -67,6 +79,41 @@ impl MesaBackend {
     }
 }
 
+impl Drop for MesaBackend {
+    fn drop(&mut self) {
+        OPEN_HANDLES.fetch_sub(1, Relaxed);
+    }
+}
+
 fn split(&[a, b, c, d, e, f, ..]: &MesaKey) -> (usize, u32) {
     (u16::from_le_bytes([a, b]).into(), u32::from_le_bytes([c, d, e, f]))
+}
+
+/// It has no places if memory has run out.
+fn empty_table() -> Vec<AtomicU32> {
+    const PLACES: usize = 1 << u16::BITS;
+    let mut table = Vec::new();
+    if table.try_reserve_exact(PLACES).is_ok() {
+        table.resize_with(PLACES, AtomicU32::default);
+    }
+    table
+}
+
+/// Whether a Mesa in this process caches through the backend. The caller may be the hook, or a static copy of
+/// the library, so the question goes to the copy that Mesa loaded.
+#[allow(unsafe_code)]
+pub(crate) fn is_in_use() -> bool {
+    // SAFETY: the names are strings, RTLD_NOLOAD runs no code, and the function has the header's signature.
+    unsafe {
+        let library = libc::dlopen(c"libshadercache.so.1".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        let mut in_use = false;
+        if !library.is_null() {
+            let found = libc::dlsym(library, c"shadercache_mesa_is_in_use".as_ptr());
+            in_use = transmute::<*mut c_void, Option<extern "C" fn() -> bool>>(found).is_some_and(|ask| ask());
+            libc::dlclose(library);
+        }
+        // A search in vain leaves a message, which the host would take for its own.
+        libc::dlerror();
+        in_use
+    }
 }

@@ -3,6 +3,7 @@
 use shadercache_core::{Options, Store};
 use std::env;
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 /// Mesa's own default.
@@ -12,8 +13,7 @@ const DEFAULT_CAP_BYTES: u64 = 1 << 30;
 /// `built_in_cap` stands in for `MESA_SHADER_CACHE_MAX_SIZE` in a folder of Mesa's own.
 pub fn open_as_mesa(mut options: Options, built_in_cap: Option<&str>) -> Store {
     if options.disabled.is_none() && variable("SHADERCACHE_DISABLE").is_none() {
-        let disables = [renamed("DISABLE"), variable("MESA_GLSL_DISABLE_IO_OPT")];
-        options.disabled = disables.iter().flatten().any(is_true).then_some(true);
+        options.disabled = is_mesa_disabled().then_some(true);
     }
     let own_folder = own_folder().filter(|_| options.dir.is_none() && variable("SHADERCACHE_DIR").is_none());
     let cap = renamed("MAX_SIZE").and_then(|text| size(text.to_str()?));
@@ -24,8 +24,30 @@ pub fn open_as_mesa(mut options: Options, built_in_cap: Option<&str>) -> Store {
         options.initial_max_bytes.get_or_insert(built_in_cap.and_then(size).unwrap_or(DEFAULT_CAP_BYTES));
         return Store::open(&options);
     }
+    // Other software shares this store, so the variable can only enlarge it.
     options.initial_max_bytes = options.initial_max_bytes.or(cap);
-    Store::open(&options)
+    let store = Store::open(&options);
+    match cap {
+        Some(cap) if cap > crate::cap_of(&store) => Store::open(&Options { max_bytes: Some(cap), ..options }),
+        _ => store,
+    }
+}
+
+/// Prints a handle's counts when it is dropped, in Mesa's words, if `MESA_SHADER_CACHE_SHOW_STATS` asks for them.
+pub struct MesaStatistics(Store);
+
+impl MesaStatistics {
+    /// None unless they are asked for, and the store is on.
+    pub fn of(store: &Store) -> Option<Self> {
+        (mesa_switch("MESA_SHADER_CACHE_SHOW_STATS") && store.off().is_none()).then(|| Self(store.clone()))
+    }
+}
+
+impl Drop for MesaStatistics {
+    fn drop(&mut self) {
+        let counts = self.0.counters();
+        let _ = writeln!(io::stderr(), "disk shader cache:  hits = {}, misses = {}", counts.hits, counts.misses());
+    }
 }
 
 /// The store's folder, if Mesa's variables choose another than the one that all software shares.
@@ -40,8 +62,12 @@ fn own_folder() -> Option<PathBuf> {
     (shared_root.as_ref().map(real) != Some(real(&root))).then(|| root.join("shadercache"))
 }
 
+pub(crate) fn is_mesa_disabled() -> bool {
+    renamed("DISABLE").as_ref().is_some_and(is_true) || mesa_switch("MESA_GLSL_DISABLE_IO_OPT")
+}
+
 /// Whether one of Mesa's switches is on.
-pub fn mesa_switch(name: &str) -> bool {
+pub(crate) fn mesa_switch(name: &str) -> bool {
     variable(name).as_ref().is_some_and(is_true)
 }
 

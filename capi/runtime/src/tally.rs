@@ -5,6 +5,7 @@ use memmap2::MmapRaw;
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Something that a program under `run` did.
@@ -30,6 +31,16 @@ pub enum Event {
     Glx,
     /// A Vulkan driver was loaded.
     Vulkan,
+    /// A driver has shadercache as its own cache.
+    Backend,
+    /// The callbacks were withheld, for [`Aside::Precompiled`](crate::Aside).
+    AsideForPrecompiled,
+    /// The same, for large values.
+    AsideForLargeValues,
+    /// The same, for a small store.
+    AsideForSmallStore,
+    /// The same, for a store that cannot be written.
+    AsideForUnwritable,
 }
 
 /// With room for the events of later releases.
@@ -48,15 +59,21 @@ impl Tally {
         Self::open(path)
     }
 
-    /// Joins the counts at `path`.
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let map = MmapRaw::map_raw(&File::options().read(true).write(true).open(path)?)?;
-        if map.len() == BYTES { Ok(Self(map)) } else { Err(io::ErrorKind::InvalidData.into()) }
+    /// Counts one, if this process is under `run`. The first call opens the file.
+    pub fn count_in_run(event: Event) {
+        static OF_RUN: LazyLock<Option<Tally>> = LazyLock::new(|| {
+            // SAFETY: the call takes no pointer. A set-id process must not write where its environment says.
+            let is_set_id = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
+            Tally::open(std::env::var_os(Tally::VARIABLE).filter(|_| !is_set_id)?.as_ref()).ok()
+        });
+        if let Some(tally) = &*OF_RUN {
+            tally.counter(event).fetch_add(1, Relaxed);
+        }
     }
 
-    /// Counts one.
-    pub fn add(&self, event: Event) {
-        self.counter(event).fetch_add(1, Relaxed);
+    fn open(path: &Path) -> io::Result<Self> {
+        let map = MmapRaw::map_raw(&File::options().read(true).write(true).open(path)?)?;
+        if map.len() == BYTES { Ok(Self(map)) } else { Err(io::ErrorKind::InvalidData.into()) }
     }
 
     /// How many there have been.

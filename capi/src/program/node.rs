@@ -52,7 +52,7 @@ pub fn text(text: &str) -> Outcome<Answer<'_>> {
 }
 
 pub fn word(bytes: &[u8]) -> Outcome<&str> {
-    str::from_utf8(bytes).or(Err(INVALID))
+    std::str::from_utf8(bytes).or(Err(INVALID))
 }
 
 /// The steps of a path: a field's name, or else an item's position.

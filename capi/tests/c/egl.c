@@ -81,8 +81,6 @@ static void serves_mesa(const shadercache_store *store) {
     CHECK(get(KEY, buffer, 4) == 0 && stats_of(store).misses == misses);
     set(KEY, S("0123"));
     CHECK(get(KEY, buffer, 4) == 4 && same(buffer, 4, "0123") && get(KEY, buffer, 65536) == 0);
-    set(KEY, large, 65537);
-    CHECK(get(KEY, buffer, sizeof buffer) == 0);
     set(KEY, large, 65536);
     install(store, "OpenGL ES 3.2 Mesa 26.2.3");
     CHECK(get(KEY, buffer, 65536) == 65536);
@@ -92,10 +90,18 @@ static void serves_mesa(const shadercache_store *store) {
     CHECK(get(KEY, buffer, 65536) == 0);
 }
 
+static void stands_aside_after_a_value_that_mesa_cannot_take_back(const shadercache_store *store) {
+    install(store, "4.6 (Core Profile) Mesa 26.2.4");
+    set(S("a large shader's key"), large, 65537);
+    CHECK(get(S("a large shader's key"), buffer, sizeof buffer) == 0);
+    GIVES(shadercache_egl_install(store, &display, load), OFF);
+}
+
 int main(void) {
     shadercache_store *store = open_store(0);
     follows_the_extension(store);
     serves_mesa(store);
+    stands_aside_after_a_value_that_mesa_cannot_take_back(store);
     GIVES(shadercache_egl_install(store, buffer, load), ERROR_INVALID);
     extensions = "EGL_ANDROID_blob_cache_2";
     GIVES(shadercache_egl_install(store, &display, load), ABSENT);

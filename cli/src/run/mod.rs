@@ -17,6 +17,8 @@ use crate::outcome::Outcome;
 use crate::terminal::{BAD, Text};
 use report::Report;
 
+const BACKEND: &str = "MESA_DISK_CACHE_SHADERCACHE";
+
 /// Run an EGL program with its driver caching here
 ///
 /// The program keeps its arguments, streams, signals and exit status. When it has ended, one line on stderr
@@ -44,6 +46,8 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     let mut sanitizer = OsString::from("verify_asan_link_order=0:");
     sanitizer.extend(env::var_os("ASAN_OPTIONS"));
     command.env("ASAN_OPTIONS", sanitizer);
+    // A Mesa that has the backend then needs no callbacks, and caches here for GLX and Vulkan too.
+    command.env(BACKEND, env::var_os(BACKEND).unwrap_or("1".into()));
     let store = context.store();
     if store.off().is_none() || context.dir.is_some() {
         // The program may change its working folder, or its home.

@@ -8,6 +8,9 @@ use shadercache_runtime::{Event, Tally};
 
 use crate::terminal::Text;
 
+const GLX: &str = "the program uses GLX, which has no cache callbacks. To switch it to EGL, set \
+    SDL_VIDEO_X11_FORCE_EGL=1 (SDL 2), SDL_VIDEO_FORCE_EGL=1 (SDL 3) or QT_XCB_GL_INTEGRATION=xcb_egl (Qt)";
+
 #[derive(serde::Serialize)]
 pub struct Report {
     hits: u64,
@@ -35,11 +38,17 @@ impl Report {
 }
 
 fn why_unused(tally: &Tally) -> &'static str {
+    let nothing = "the driver asked for nothing: no shader was built, or its own caching is turned off";
     let reasons = [
-        (Event::Installed, "the driver asked for nothing: no shader was built, or its own caching is turned off"),
+        (Event::AsideForLargeValues, "the driver keeps its own, as this program has shaders over EGL's 64 KiB limit"),
+        (Event::AsideForPrecompiled, "the driver keeps its own, which has precompiled shaders such as Steam's"),
+        (Event::AsideForSmallStore, "the driver keeps its own, as the cap is too small (see `shadercache limit`)"),
+        (Event::AsideForUnwritable, "the driver keeps its own, as the store cannot be written"),
+        (Event::Installed, nothing),
+        (Event::Backend, nothing),
         (Event::Refused, "the program has its own EGL blob cache"),
         (Event::NoExtension, "the EGL driver lacks EGL_ANDROID_blob_cache"),
-        (Event::Glx, "the program uses GLX, which has no cache callbacks; if it has an EGL mode, try that"),
+        (Event::Glx, GLX),
         (Event::Vulkan, "the program uses Vulkan, which has no cache callbacks"),
     ];
     let unseen = "no EGL context was seen: the program made none, or is static, set-id, 32-bit or sandboxed";
@@ -58,7 +67,10 @@ impl fmt::Display for Report {
             write!(f, ", {dropped} not stored (SHADERCACHE_LOG=1 says why)")?;
         }
         if *too_large > 0 {
-            write!(f, ", {too_large} too large for the driver to take back (over 64 KiB)")?;
+            write!(
+                f,
+                ", {too_large} too large for the driver to take back (over 64 KiB), so from now on it keeps its own cache"
+            )?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
  * with the argument "proc", eglGetProcAddress. Other arguments:
  *   again    terminates the display, and does it all once more with another shader
  *   large    links a program whose entry is over 64 KiB compressed
+ *   many     then links ten whose entries are about 40 KiB each
  *   own      first installs callbacks of its own
  *   abandon  exits without eglTerminate
  */
@@ -77,7 +78,7 @@ static void write_fragment_shader(char *text, int red, int uniforms) {
     (void)sprintf(text, ", 0, 0, 1); }\n");
 }
 
-static void draw(int red) {
+static void draw(int red, int uniforms) {
     static char fragment[1 << 19];
     GLuint program = GL(CREATEPROGRAM, CreateProgram)();
     GLuint framebuffer = 0;
@@ -92,7 +93,7 @@ static void draw(int red) {
     GL(FRAMEBUFFERRENDERBUFFER, FramebufferRenderbuffer)(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, colour);
     GL(VIEWPORT, Viewport)(0, 0, 1, 1);
 
-    write_fragment_shader(fragment, red, asked("large") ? 200 : 0);
+    write_fragment_shader(fragment, red, uniforms);
     attach(program, GL_FRAGMENT_SHADER, fragment);
     attach(program, GL_VERTEX_SHADER,
            "#version 130\nvoid main() { gl_Position = vec4(gl_VertexID % 2 * 4 - 1, gl_VertexID / 2 * 4 - 1, 0, 1); }");
@@ -123,7 +124,10 @@ static void session(int red) {
     }
     require(context && EGL(eglMakeCurrent)(display, NULL, NULL, context), "eglMakeCurrent");
     require(EGL(eglGetError)() == EGL_SUCCESS, "no error is left behind");
-    draw(red);
+    draw(red, asked("large") ? 200 : 0);
+    for (int i = 0; asked("many") && i < 10; i++) {
+        draw(i, 60);
+    }
     if (!asked("abandon")) {
         EGL(eglMakeCurrent)(display, NULL, NULL, NULL);
         EGL(eglDestroyContext)(display, context);

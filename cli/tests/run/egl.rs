@@ -54,6 +54,11 @@ impl Game {
         serde_json::from_slice(&succeed(&mut self.shadercache(&["inspect"])).stdout).unwrap()
     }
 
+    fn bytes_in_mesas_cache(&self) -> u64 {
+        let report = succeed(&mut self.shadercache(&["inspect", ".cache/mesa_shader_cache"]));
+        serde_json::from_slice::<Value>(&report.stdout).unwrap()["bytes"].as_u64().unwrap()
+    }
+
     /// Runs it twice, and returns how many entries it has.
     fn misses_then_hits(&self, command: &[&str]) -> u64 {
         let (cold, warm) = (self.run(command), self.run(command));
@@ -120,11 +125,40 @@ fn a_program_that_never_terminates_its_display_loses_nothing() {
 }
 
 #[test]
-fn a_value_that_mesa_cannot_take_back_is_counted() {
+fn a_program_with_a_value_that_mesa_cannot_take_back_is_left_with_mesas_cache() {
     let Some(game) = Game::new(LINKED) else { return };
-    game.run(&["./game", "large"]);
-    let warm = game.run(&["./game", "large"]);
-    assert_eq!([&warm["too_large"], &warm["misses"]], [1, 1], "{warm}");
+    let first = game.run(&["./game", "large"]);
+    assert_eq!(first["too_large"], 1, "{first}");
+    let bytes_in_mesas = game.bytes_in_mesas_cache();
+    assert_unused(&game.run(&["./game", "large"]), "64 KiB");
+    assert!(game.bytes_in_mesas_cache() > bytes_in_mesas + 200_000);
+
+    let other = report_of(game.shadercache(&["run", "--", "./game"]).env("SHADERCACHE_APP", "other"));
+    assert!(other["unused"].is_null(), "{other}");
+    let without_mesas = report_of(game.shadercache(&["run", "--", "./game"]).env("MESA_SHADER_CACHE_DISABLE", "1"));
+    assert!(without_mesas["unused"].is_null(), "{without_mesas}");
+    succeed(&mut game.shadercache(&["purge", "--app", "game"]));
+    assert!(game.run(&["./game"])["unused"].is_null());
+}
+
+#[test]
+fn a_program_that_outgrows_the_store_is_left_with_mesas_cache_until_the_cap_is_raised() {
+    let Some(game) = Game::new(LINKED) else { return };
+    succeed(&mut game.shadercache(&["limit", "256K"]));
+    assert_eq!(game.run(&["./game", "many"])["too_large"], 0);
+    assert_unused(&game.run(&["./game", "many"]), "cap is too small");
+    succeed(&mut game.shadercache(&["limit", "64M"]));
+    assert!(game.run(&["./game", "many"])["unused"].is_null());
+}
+
+#[test]
+fn precompiled_shaders_and_a_store_that_cannot_be_written_leave_mesa_its_cache() {
+    let Some(game) = Game::new(LINKED) else { return };
+    let steam = [("MESA_DISK_CACHE_SINGLE_FILE", "1"), ("MESA_DISK_CACHE_READ_ONLY_FOZ_DBS", "steam_cache")];
+    assert_unused(&report_of(game.shadercache(&["run", "--", "./game"]).envs(steam)), "precompiled");
+    let mut unwritable = game.on_mesa26(shadercache(game.home.path()));
+    unwritable.args(["--dir", "/proc/self/store", "--json", "run", "--", "./game"]);
+    assert_unused(&report_of(&mut unwritable), "cannot be written");
 }
 
 #[test]
@@ -143,11 +177,11 @@ fn an_imported_mesa_cache_hits() {
 fn the_report_says_why_the_cache_was_not_used() {
     let Some(game) = Game::new(LINKED) else { return };
     let run = || game.shadercache(&["run", "--", "./game"]);
-    assert_unused(&report_of(run().arg("own")), "its own EGL blob cache");
-    assert_unused(&report_of(run().env("MESA_DISK_CACHE_MULTI_FILE", "0")), "asked for nothing");
     assert_unused(&report_of(run().env("SHADERCACHE_DISABLE", "1")), "disabled by SHADERCACHE_DISABLE");
     assert!(!game.home.path().join("store").exists());
-    for (entry_point, api) in [("__glx_Main", "GLX"), ("vk_icdGetInstanceProcAddr", "Vulkan")] {
+    assert_unused(&report_of(run().arg("own")), "its own EGL blob cache");
+    assert_unused(&report_of(run().env("MESA_DISK_CACHE_MULTI_FILE", "0")), "asked for nothing");
+    for (entry_point, api) in [("__glx_Main", "SDL_VIDEO_X11_FORCE_EGL=1"), ("vk_icdGetInstanceProcAddr", "Vulkan")] {
         game.compile("launcher.c", "launcher", &["-ldl"]);
         let output = game.shadercache(&["run", "--", "./launcher", "libm.so.6", entry_point]).output().unwrap();
         assert_unused(&serde_json::from_slice(&output.stderr).unwrap(), api);

@@ -1,7 +1,6 @@
 //! The program cannot tell that it is under `run`, and nor can its caller.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
@@ -38,7 +37,7 @@ fn arguments_streams_and_status_are_kept() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), &*output.stdout), (Some(7), &b"[--json][][a b][\xff]input"[..]));
     assert!(text(&output.stderr).starts_with("warning\nshadercache: the cache was not used: no EGL context was seen"));
-    assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
+    assert!(!home.path().join(".cache/shadercache").exists());
 }
 
 #[test]
@@ -85,7 +84,7 @@ fn a_missing_program_is_status_127() {
 }
 
 #[test]
-fn the_hook_is_found_in_lib_whatever_the_path_and_named_when_missing() {
+fn the_hook_is_found_in_lib_whatever_the_path_and_a_release_build_carries_it() {
     let home = tempfile::tempdir().unwrap();
     let (prefix, built) =
         (home.path().join("my tools: new"), Path::new(shadercache(home.path()).get_program()).to_owned());
@@ -96,9 +95,9 @@ fn the_hook_is_found_in_lib_whatever_the_path_and_named_when_missing() {
     let mut command = isolated(prefix.join("bin/shadercache"), home.path());
     command.args(["run", "--", "grep", "-q", "libshadercache_egl_hook", "/proc/self/maps"]);
 
-    let missing = command.output().unwrap();
-    assert_eq!(missing.status.code(), Some(1));
-    assert!(text(&missing.stderr).contains("cargo build --release -p shadercache-egl-hook"));
+    let alone = command.output().unwrap();
+    assert_eq!(alone.status.success(), !cfg!(debug_assertions));
+    assert_eq!(text(&alone.stderr).contains("cargo build -p shadercache-egl-hook"), cfg!(debug_assertions));
     install(&built.with_file_name("libshadercache_egl_hook.so"), "lib");
     succeed(&mut command);
 }
