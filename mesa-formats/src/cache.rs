@@ -61,11 +61,6 @@ impl Cache {
         formats
     }
 
-    /// Leaves out the entries of one format.
-    pub fn skip(&mut self, format: Format) {
-        self.sources.retain(|source| source.0 != format);
-    }
-
     /// Real disk use, as `du` counts it.
     pub fn disk_bytes(&self) -> u64 {
         let files = self.roots.iter().flat_map(walkdir::WalkDir::new);

@@ -8,7 +8,6 @@ use crate::indexed::Layout;
 use crate::single_file::SingleFile;
 use crate::{Cache, Error, Format, marks, multi_file};
 
-const CACHE_PREFIX: &str = "mesa_shader_cache";
 /// Single-file archives lie in `<driver id>/<GPU name>/`.
 const ARCHIVE_DEPTH: u8 = 2;
 /// Mesa's own deepest path needs 3. Only a loop of links goes further.
@@ -52,7 +51,7 @@ pub fn folder(path: &Path) -> Result<Cache, Error> {
 /// Enters the subfolders that have Mesa's names, and all others for `any_name` more levels.
 fn scan(cache: &mut Cache, folder: &Path, depth: u8, any_name: u8) {
     let roots_before = cache.roots.len();
-    let mut is_root = folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(CACHE_PREFIX));
+    let mut is_root = folder.file_name().is_some_and(|name| is_cache_name(&name.to_string_lossy()));
     for child in fs::read_dir(folder).into_iter().flatten().flatten() {
         let (path, name) = (child.path(), child.file_name());
         let name = name.to_string_lossy();
@@ -70,7 +69,7 @@ fn scan(cache: &mut Cache, folder: &Path, depth: u8, any_name: u8) {
         } else if depth < MAX_DEPTH {
             if name == "mesa_shader_cache_sf" {
                 scan(cache, &path, depth + 1, ARCHIVE_DEPTH);
-            } else if name.starts_with(CACHE_PREFIX) || is_database_part(&name) || any_name > 0 {
+            } else if is_cache_name(&name) || is_database_part(&name) || any_name > 0 {
                 scan(cache, &path, depth + 1, any_name.saturating_sub(1));
             }
         }
@@ -79,6 +78,11 @@ fn scan(cache: &mut Cache, folder: &Path, depth: u8, any_name: u8) {
         cache.roots.truncate(roots_before);
         cache.roots.push(folder.into());
     }
+}
+
+/// RADV keeps its own built-in shaders in a database beside the main cache.
+fn is_cache_name(name: &str) -> bool {
+    name.starts_with("mesa_shader_cache") || name == "radv_builtin_shaders"
 }
 
 fn is_database_part(name: &str) -> bool {

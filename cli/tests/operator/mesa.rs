@@ -79,8 +79,26 @@ fn import_can_take_one_driver_build() {
 }
 
 #[test]
-fn import_explains_why_single_file_caches_cannot_be_used() {
-    let (machine, _) = with_cache(Format::SingleFile);
-    assert_has(&machine.run(&["import", "mesa"], 1).stderr, &["single-file", "keys"]);
-    assert!(!machine.path("store").exists());
+fn import_stores_what_the_backend_expects_from_every_format() {
+    for format in FORMATS {
+        let (machine, _) = with_cache(format);
+        assert_eq!(machine.json(&["import", "mesa", "--for", "backend"])["entries"], 10);
+        assert_eq!(machine.json(&["inspect"])["entries"], 10);
+
+        let backend = machine.store("game").bucket(Space::DiskCache, "");
+        for item in items() {
+            assert_eq!(backend.get_vec(&item.key[..20]).unwrap(), item.payload);
+            item.shader_keys.iter().for_each(|key| assert!(backend.is_marked(&key[..20])));
+        }
+        let both = machine.json(&["import", "mesa"]);
+        assert_eq!([&both["entries"], &machine.json(&["inspect"])["entries"]], [10, 20]);
+    }
+}
+
+#[test]
+fn import_finds_radvs_built_in_shaders_beside_the_main_cache() {
+    let (machine, _) = with_cache(Format::MultiFile);
+    put(&machine.path("mesa"), Format::Database, &item(10, 32));
+    fs::rename(machine.path("mesa/mesa_shader_cache_db"), machine.path("mesa/radv_builtin_shaders")).unwrap();
+    assert_eq!(machine.json(&["import", "mesa"])["entries"], 11);
 }
