@@ -29,8 +29,7 @@ else
     trap 'rm -rf -- "$work"' EXIT
 fi
 
-cargo build --release --manifest-path "$root/Cargo.toml" --target-dir "$target" \
-    -p shadercache-capi -p shadercache-egl-hook
+cargo build --release --manifest-path "$root/Cargo.toml" --target-dir "$target" -p shadercache-capi
 "$root/capi/install.sh" "$prefix" "$target/release"
 
 if [[ ! -e $work/applied.patch ]] || ! cmp -s "$source/VERSION" "$work/source/VERSION"; then
