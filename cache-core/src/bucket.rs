@@ -92,8 +92,12 @@ impl Bucket {
     /// no lock, disk or upkeep. This handle hits at once; other processes do when the thread (or
     /// [`Store::upkeep`]) has written it, and a crash before then loses it.
     pub fn try_put(&self, key: &[u8], value: &[u8]) -> Result<(), Dropped> {
+        self.defer(self.tagged(key, false), value)
+    }
+
+    fn defer(&self, key: TaggedKey<'_>, value: &[u8]) -> Result<(), Dropped> {
         let handle = self.store.handle();
-        let queued = handle.defer_put(self.tagged(key, false), value, &self.driver);
+        let queued = handle.defer_put(key, value, &self.driver);
         handle.see_to_queue();
         queued
     }
@@ -117,6 +121,11 @@ impl Bucket {
     /// Remembers `key` alone, apart from any value under it. A mark is evicted like an entry.
     pub fn mark(&self, key: &[u8]) {
         let _ = self.put_tagged(self.tagged(key, true), &[], Duration::ZERO, true);
+    }
+
+    /// As [`Bucket::mark`], through the queue of [`Bucket::try_put`].
+    pub fn try_mark(&self, key: &[u8]) -> Result<(), Dropped> {
+        self.defer(self.tagged(key, true), &[])
     }
 
     /// Whether `key` has been marked.

@@ -132,6 +132,13 @@ impl Store {
         Ok(admin::verify(self.handle(), progress)?)
     }
 
+    /// The cap in force, as [`Store::summary`] gives it, but with no scan.
+    pub fn limit(&self) -> u64 {
+        let (settings, handle) = (self.settings(), self.handle());
+        let stored = || handle.has_store().ok().filter(|has| *has).and_then(|_| handle.disk.cap().ok()?);
+        settings.imposed_cap.as_ref().map(|cap| cap.value).or_else(stored).unwrap_or(settings.initial_cap.value)
+    }
+
     /// Sets the store's cap, for every process, and evicts down to it.
     pub fn set_limit(&self, max_bytes: u64) -> Result<(), Error> {
         Ok(admin::set_limit(self.handle(), crate::size::check_cap(max_bytes)?)?)

@@ -54,7 +54,7 @@ impl History {
         Self {
             notes: store.bucket(Space::Notes, label),
             key,
-            cap: crate::cap_of(store),
+            cap: store.limit(),
             used_bytes: 0.into(),
             found_too_small: 0.into(),
         }

@@ -23,10 +23,6 @@ pub use mesa_variables::{MesaStatistics, open_as_mesa};
 pub use panics::contain;
 pub use tally::{Event, Tally};
 
-fn cap_of(store: &shadercache_core::Store) -> u64 {
-    store.summary().map_or(u64::MAX - 1, |summary| summary.max_bytes.value)
-}
-
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/embedding.md")]
 struct EmbeddingPage;

@@ -62,7 +62,7 @@ impl MesaBackend {
     pub fn mark(&self, key: &MesaKey) {
         let (place, rest) = split(key);
         self.last_marked.get_or_init(empty_table).get(place).inspect(|last| last.store(rest, Relaxed));
-        self.bucket.mark(key);
+        self.bucket.try_mark(key).unwrap_or_else(|_| self.bucket.mark(key));
     }
 
     /// Mesa's tests require a key to displace another with the same first two bytes. That holds for the life of

@@ -28,7 +28,7 @@ pub fn open_as_mesa(mut options: Options, built_in_cap: Option<&str>) -> Store {
     options.initial_max_bytes = options.initial_max_bytes.or(cap);
     let store = Store::open(&options);
     match cap {
-        Some(cap) if cap > crate::cap_of(&store) => Store::open(&Options { max_bytes: Some(cap), ..options }),
+        Some(cap) if cap > store.limit() => Store::open(&Options { max_bytes: Some(cap), ..options }),
         _ => store,
     }
 }
