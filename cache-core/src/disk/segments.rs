@@ -19,6 +19,8 @@ const MAX_DICTIONARIES: usize = 24;
 const WINDOW_BYTES: usize = 32 << 10;
 /// Copying a longer record twice costs more than a read of its own.
 const MAX_WINDOWED_BYTES: u32 = 8 << 10;
+/// Order is only rough: a Vulkan driver puts a pipeline after its shaders, and gets it before them.
+const NEARBY_BYTES: u64 = 4 << 10;
 
 /// An application reads its entries in the order in which it put them, so one read serves many.
 #[derive(Default)]
@@ -90,15 +92,17 @@ impl Segments {
             return None;
         }
         if now >= window.valid_until || start < window.start || end > window.start + window.bytes.len() as u64 {
-            let follows = start.wrapping_sub(last_end) < 1024 && now < last_time + LEASE / 8;
+            let follows = start.abs_diff(last_end) < NEARBY_BYTES && now < last_time + LEASE / 8;
             if !follows || slot.len > MAX_WINDOWED_BYTES {
                 return None;
             }
             window.valid_until = 0;
+            let (from, missing) = (start.saturating_sub(NEARBY_BYTES), WINDOW_BYTES - window.bytes.len());
+            window.bytes.try_reserve_exact(missing).ok()?;
             window.bytes.resize(WINDOW_BYTES, 0);
-            let len = self.file(segment).ok()?.read(start, &mut window.bytes).ok()?;
+            let len = self.file(segment).ok()?.read(from, &mut window.bytes).ok()?;
             window.bytes.truncate(len);
-            (window.start, window.valid_until) = (start, now + LEASE);
+            (window.start, window.valid_until) = (from, now + LEASE);
         }
         let bytes = window.bytes.get((start - window.start) as usize..(end - window.start) as usize)?;
         // What was read may be zeros or half a record, from before this one was written.
