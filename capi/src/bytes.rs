@@ -6,6 +6,7 @@ use crate::store::shadercache_store;
 use crate::value::shadercache_value;
 use shadercache_core::Bucket;
 use shadercache_core::programs::Poll;
+use shadercache_runtime::WithReserve;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
@@ -73,6 +74,9 @@ pub unsafe extern "C" fn shadercache_get(
 pub fn hand_over(mut value: Vec<u8>, size: &mut MaybeUninit<usize>) -> Outcome<*mut c_void> {
     if value.capacity() == 0 {
         value.try_reserve_exact(1).or(Err(SHADERCACHE_OFF))?;
+    }
+    if WithReserve::has_lent(value.as_ptr()) {
+        return Err(SHADERCACHE_OFF);
     }
     size.write(value.len());
     Ok(value.leak().as_mut_ptr().cast())

@@ -26,4 +26,4 @@ mod recipes;
 
 /// `shadercache_get` hands a `Vec` to C, which frees it with `free`.
 #[global_allocator]
-static ALLOCATOR: std::alloc::System = std::alloc::System;
+static ALLOCATOR: shadercache_runtime::WithReserve = shadercache_runtime::WithReserve;

@@ -9,3 +9,6 @@ mod displays;
 mod dlsym;
 mod linked;
 mod wrappers;
+
+#[global_allocator]
+static ALLOCATOR: shadercache_runtime::WithReserve = shadercache_runtime::WithReserve;

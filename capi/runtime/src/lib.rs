@@ -11,6 +11,7 @@ mod mesa_backend;
 mod mesa_queue;
 mod mesa_variables;
 mod panics;
+mod reserve;
 mod tally;
 
 pub use aside::Aside;
@@ -21,6 +22,7 @@ pub use install::{GetProcAddress, NotInstalled, install};
 pub use mesa_backend::{MesaBackend, MesaKey};
 pub use mesa_variables::{MesaStatistics, open_as_mesa};
 pub use panics::contain;
+pub use reserve::WithReserve;
 pub use tally::{Event, Tally};
 
 #[cfg(doctest)]

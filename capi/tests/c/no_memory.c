@@ -15,8 +15,13 @@ static __thread long allowed = -1;
 static __thread bool ran_out;
 
 static bool may_allocate(void) {
-    ran_out |= allowed == 0;
-    return allowed < 0 || (allowed > 0 && allowed--);
+    if (allowed == 0) {
+        ran_out = true;
+        errno = ENOMEM;
+        return false;
+    }
+    allowed -= allowed > 0;
+    return true;
 }
 
 void *malloc(size_t size) { return may_allocate() ? __libc_malloc(size) : NULL; }
@@ -28,13 +33,14 @@ int posix_memalign(void **memory, size_t alignment, size_t size) {
     return *memory ? 0 : ENOMEM;
 }
 
+#define SMALL 100
 static char value[100000];
 static char buffer[sizeof value];
 
-static void check_and_free(shadercache_result result, void **data, const size_t *size) {
+static void check_and_free(shadercache_result result, void **data, const size_t *size, size_t put) {
     CHECK(result >= 0);
     if (result == SHADERCACHE_OK) {
-        CHECK(*size == sizeof value && memcmp(*data, value, sizeof value) == 0);
+        CHECK(*size == put && memcmp(*data, value, put) == 0);
         free(*data);
     }
 }
@@ -55,10 +61,12 @@ static bool put_and_get(long allocations) {
     allowed = allocations;
 
     CHECK(shadercache_mesa_put(mesa, key, value, sizeof value) >= 0);
-    check_and_free(shadercache_mesa_get(mesa, key, &data, &size), &data, &size);
+    check_and_free(shadercache_mesa_get(mesa, key, &data, &size), &data, &size, sizeof value);
     CHECK(shadercache_mesa_mark(mesa, key) >= 0 && shadercache_mesa_find_mark(mesa, key) >= 0);
     CHECK(shadercache_put(store, key, sizeof key, value, sizeof value) >= 0);
-    check_and_free(shadercache_get(store, key, sizeof key, &data, &size), &data, &size);
+    check_and_free(shadercache_get(store, key, sizeof key, &data, &size), &data, &size, sizeof value);
+    CHECK(shadercache_put(store, key, 15, value, SMALL) >= 0);
+    check_and_free(shadercache_get(store, key, 15, &data, &size), &data, &size, SMALL);
     CHECK(shadercache_try_put(store, key, 10, value, sizeof value) >= 0);
     set(key, sizeof key, value, sizeof value);
     CHECK(get(key, sizeof key, buffer, sizeof buffer) == 0 || memcmp(buffer, value, sizeof value) == 0);
