@@ -145,6 +145,7 @@ fn switch(name: &'static str) -> Option<Setting<bool>> {
 /// The XDG rules have relative paths ignored.
 fn xdg_home(name: &'static str, in_home: &str) -> Option<Setting<PathBuf>> {
     let named = variable(name).map(|path| path.map(PathBuf::from));
+    #[allow(deprecated, reason = "Rust 1.85 still warns of a fault on Windows that it has fixed")]
     let default = || env::home_dir().map(|home| Setting::new(home.join(in_home), Origin::Default));
     let absolute = |path: &Setting<PathBuf>| path.value.is_absolute();
     named.filter(absolute).or_else(default).filter(absolute)

@@ -93,7 +93,8 @@ pub unsafe extern "C" fn shadercache_open(
         let options = Options {
             dir: dir.map(path).filter(|dir| !dir.is_empty()).map(Into::into),
             app: app.map(label),
-            packs: packs.map(|list| std::env::split_paths(path(list)).filter(|pack| *pack != *"").collect()),
+            packs: packs
+                .map(|list| std::env::split_paths(path(list)).filter(|pack| !pack.as_os_str().is_empty()).collect()),
             disabled: (flags & SHADERCACHE_OPEN_DISABLED != 0).then_some(true),
             initial_max_bytes: Some(initial_max_bytes).filter(|&bytes| bytes > 0),
             max_bytes: None,

@@ -1,6 +1,6 @@
 //! GL's separate compile and link, with each compile put off until a link needs it.
 
-use std::sync::OnceLock;
+use once_cell::sync::OnceCell;
 
 use shadercache_metadata::{Key, Program};
 
@@ -61,7 +61,7 @@ pub trait ShaderCompiler {
 pub struct Shader<C: ShaderCompiler> {
     source: C::Source,
     /// Empty while the compile is deferred.
-    object: OnceLock<Result<C::Object, CompileError>>,
+    object: OnceCell<Result<C::Object, CompileError>>,
     log: String,
 }
 
@@ -98,7 +98,7 @@ impl ProgramCache {
     pub fn compile_shader<C: ShaderCompiler>(&self, compiler: &C, source: C::Source) -> Shader<C> {
         let key = compiler.shader_key(&source);
         if let Some(log) = self.known_log(&key) {
-            return Shader { source, object: OnceLock::new(), log };
+            return Shader { source, object: OnceCell::new(), log };
         }
         let (object, log) = match compiler.compile(&source) {
             Ok((object, log)) => {

@@ -1,8 +1,9 @@
 //! Get-or-compile, with one compile shared by all the threads that miss the same key.
 
+use once_cell::sync::OnceCell;
 use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
@@ -47,7 +48,7 @@ type Table = Mutex<FxHashMap<Box<[u8]>, Arc<Flight>>>;
 struct Flight {
     leader: usize,
     /// A `Result<Shared, Error>`, or `None` if the leader ended without one.
-    result: OnceLock<Option<Box<dyn Any + Send + Sync>>>,
+    result: OnceCell<Option<Box<dyn Any + Send + Sync>>>,
 }
 
 /// Ends a flight when dropped, so that a compiler's panic strands nobody.
@@ -120,7 +121,7 @@ impl Flights {
         if let Some(flight) = flights.get(key) {
             return Err(flight.clone());
         }
-        let flight = Arc::new(Flight { leader: this_thread(), result: OnceLock::new() });
+        let flight = Arc::new(Flight { leader: this_thread(), result: OnceCell::new() });
         flights.insert(key.into(), flight.clone());
         Ok(Lead { flights: self, table, key, flight, result: None })
     }
