@@ -109,8 +109,9 @@ impl History {
     /// Call this after every put, since that may have evicted the note.
     pub fn keep_note(&self) {
         let cap = self.found_too_small.load(Relaxed);
-        if cap > 0 && cap > self.too_small_cap() {
-            let _ = put_or_queue(&self.notes, &self.key, &cap.to_le_bytes());
+        if cap > 0 {
+            // A get cannot tell whether it has gone, since this process may still have the deleted file open.
+            let _ = put_or_queue(&self.notes, &self.key, &cap.max(self.too_small_cap()).to_le_bytes());
         }
     }
 }

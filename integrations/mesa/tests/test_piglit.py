@@ -5,6 +5,7 @@ import collections
 import json
 import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from home import InNewHome
 from mesa import LLVMPIPE, OURS, XVFB, Variables
@@ -24,18 +25,33 @@ TOPICS = [
 
 
 class Piglit(InNewHome):
-    def results(self, backend: Variables) -> dict[str, str]:
+    def results(self, backend: Variables, display: int) -> dict[str, str]:
         topics = [f"--include-tests={topic}" for topic in TOPICS]
-        run = [*XVFB, "/usr/bin/piglit", "run", "-o", "-l", "dummy", "-p", "glx", "--timeout=120"]
+        run = [
+            XVFB[0],
+            f"--server-num={display}",
+            *XVFB[1:],
+            "/usr/bin/piglit",
+            "run",
+            "-o",
+            "-l",
+            "dummy",
+            "-p",
+            "glx",
+            "--timeout=120",
+        ]
         # piglit would skip every shader test for want of wflinfo.
-        self.launch([*run, *topics, "quick_gl", "shader", "results"], LLVMPIPE | backend | {"PIGLIT_NO_FAST_SKIP": "1"})
-        tests = json.loads(bz2.decompress((self.home / "results/results.json.bz2").read_bytes()))["tests"]
+        self.launch(
+            [*run, *topics, "quick_gl", "shader", str(display)], LLVMPIPE | backend | {"PIGLIT_NO_FAST_SKIP": "1"}
+        )
+        tests = json.loads(bz2.decompress((self.home / f"{display}/results.json.bz2").read_bytes()))["tests"]
         return {name: test["result"] for name, test in tests.items()}
 
     def test_results_match_the_stock_caches(self) -> None:
         for start in ["cold", "warm"]:
             before = self.shadercache("inspect")
-            stock, ours = self.results({}), self.results(OURS)
+            with ThreadPoolExecutor() as threads:
+                stock, ours = threads.map(self.results, [{}, OURS], [200, 300])
             hits, misses = (self.shadercache("inspect")[count] - before[count] for count in ["hits", "misses"])
             print(start, dict(collections.Counter(ours.values())), hits, "hits,", misses, "misses", file=sys.stderr)
             self.assertEqual(ours.items() ^ stock.items(), set(), start)

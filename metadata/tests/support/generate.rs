@@ -8,7 +8,9 @@ pub struct Generator<'a>(pub &'a [u8]);
 
 impl Generator<'_> {
     fn below(&mut self, count: usize) -> usize {
-        self.0.split_off_first().map_or(0, |&byte| usize::from(byte) % count)
+        let Some((&byte, rest)) = self.0.split_first() else { return 0 };
+        self.0 = rest;
+        usize::from(byte) % count
     }
 
     fn one_in(&mut self, count: usize) -> bool {
