@@ -19,7 +19,7 @@ unsafe fn entry(store: Option<&shadercache_store>, key: *const c_void, size: usi
 }
 
 /// Stores a value in place of any other. Once this returns SHADERCACHE_OK, every process sees it and it
-/// outlives this one. It waits at most 20 ms for another process.
+/// outlives this one. It waits at most 3 ms for another process, and never for upkeep.
 ///
 /// The key must cover all that the value depends on, the driver's build included: see shadercache_keyer_new.
 #[unsafe(no_mangle)]
@@ -97,7 +97,7 @@ pub unsafe extern "C" fn shadercache_borrow(
     })
 }
 
-/// As shadercache_borrow, for a render thread. It gives SHADERCACHE_COMPILING while another thread's
+/// A copy of a value, for a render thread. It gives SHADERCACHE_COMPILING while another thread's
 /// shadercache_get_or_compile is at this key, and waits for no compile, writer or upkeep.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shadercache_poll(

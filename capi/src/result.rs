@@ -22,7 +22,7 @@ pub enum shadercache_result {
     SHADERCACHE_OFF = 4,
     /// Another thread is compiling this now.
     SHADERCACHE_COMPILING = 5,
-    /// Not stored: another process kept the store locked, or the queue of deferred puts is full.
+    /// Not stored: the queue of deferred puts is full, or other handles are writing to all the room.
     SHADERCACHE_BUSY = 6,
     /// Not stored: past a limit, or too large for the cap. Of an output: the buffer is too small.
     SHADERCACHE_TOO_LARGE = 7,

@@ -75,11 +75,11 @@ impl Copier<'_> {
         let (puts_before, mut refused) = (self.store.counters().puts, false);
         for (reader, bucket) in &driver.buckets {
             let put = match reader {
-                Reader::Backend => bucket.put(reader.key(entry.key), payload),
+                Reader::Backend => bucket.add(reader.key(entry.key), payload).map(drop),
                 Reader::Run => match entry.blob_cache_value() {
                     // Mesa could not take it back, and the backend has its own copy.
                     value if value.len() > MESA_BUFFER_BYTES && self.readers.len() > 1 => Ok(()),
-                    value => bucket.put(entry.key, &value),
+                    value => bucket.add(entry.key, &value).map(drop),
                 },
             };
             match put {

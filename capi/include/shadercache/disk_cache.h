@@ -4,7 +4,7 @@
  * Define CACHE_KEY_SIZE as 20 before including this for SHA-1 keys, as in Mesa before 26.0.
  *
  * Unlike Mesa's:
- * - a put replaces a value, and is stored when it returns (or queued, if the store stays locked for 20 ms);
+ * - a put replaces a value, and is stored when it returns;
  * - a key given to disk_cache_put_key is never displaced by another with the same first bytes;
  * - every call accepts a null cache.
  *

@@ -77,7 +77,7 @@ enum shadercache_result
      */
     SHADERCACHE_COMPILING = 5,
     /**
-     * Not stored: another process kept the store locked, or the queue of deferred puts is full.
+     * Not stored: the queue of deferred puts is full, or other handles are writing to all the room.
      */
     SHADERCACHE_BUSY = 6,
     /**
@@ -521,7 +521,7 @@ shadercache_result shadercache_flush(const struct shadercache_store *store);
 
 /**
  * Stores a value in place of any other. Once this returns SHADERCACHE_OK, every process sees it and it
- * outlives this one. It waits at most 20 ms for another process.
+ * outlives this one. It waits at most 3 ms for another process, and never for upkeep.
  *
  * The key must cover all that the value depends on, the driver's build included: see shadercache_keyer_new.
  */
@@ -559,7 +559,7 @@ shadercache_result shadercache_borrow(const struct shadercache_store *store,
                                       struct shadercache_value *value);
 
 /**
- * As shadercache_borrow, for a render thread. It gives SHADERCACHE_COMPILING while another thread's
+ * A copy of a value, for a render thread. It gives SHADERCACHE_COMPILING while another thread's
  * shadercache_get_or_compile is at this key, and waits for no compile, writer or upkeep.
  */
 shadercache_result shadercache_poll(const struct shadercache_store *store,
