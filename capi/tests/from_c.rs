@@ -243,6 +243,16 @@ fn exit_finishes_a_store_that_is_left_open() {
 }
 
 #[test]
+fn a_host_may_cancel_a_thread_and_exit_from_a_signal_handler() {
+    let host = Host::new();
+    let program = host.build(C99, "capi/tests/c/interrupted.c");
+    for _ in 0..10 {
+        let fresh = Host::new();
+        succeed(&mut fresh.command(&program));
+    }
+}
+
+#[test]
 fn a_driver_can_be_unloaded_with_either_library_in_it() {
     for library in ["-lshadercache", "-l:libshadercache.a"] {
         let host = Host::new();
