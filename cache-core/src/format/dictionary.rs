@@ -1,13 +1,11 @@
 //! A zstd dictionary, as stores and packs keep it: in two frames.
 
 use super::frame;
+use super::training::DENSE_BYTES;
 use crate::vfs::File;
 use std::io;
 use std::ops::Range;
 use zstd_safe::{CDict, DDict};
-
-/// Format 1 made them this large.
-const MAX_BYTES: usize = 512 << 10;
 
 struct Stored {
     frames: Vec<u8>,
@@ -26,7 +24,7 @@ self_cell::self_cell!(
 impl Dictionary {
     /// From the frames at `start`, which are `len` bytes together. `None` if neither is usable.
     pub fn read(file: &dyn File, start: u64, len: u64) -> io::Result<Option<Dictionary>> {
-        let both = len.min(2 * (MAX_BYTES + frame::OVERHEAD) as u64) as usize;
+        let both = len.min(2 * (DENSE_BYTES + frame::OVERHEAD) as u64) as usize;
         match Dictionary::parse(file.read_vec(start, both / 2)?) {
             None => Ok(Dictionary::parse(file.read_vec(start, both)?)),
             first => Ok(first),

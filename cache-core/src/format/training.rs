@@ -5,10 +5,12 @@ use crate::host;
 use std::io;
 use zstd_safe::zstd_sys;
 
-/// A launch's first hit on an aged entry has to load this much.
-const MAX_DICTIONARY_BYTES: u64 = 112 << 10;
-/// The bytes of samples that are wanted for each byte of a dictionary.
-const SAMPLES_PER_BYTE: usize = 32;
+/// A launch's first hit on an aged entry has to load the dictionary.
+pub(crate) const QUICK_BYTES: usize = 112 << 10;
+/// For a store in which room counts for more than that.
+pub(crate) const DENSE_BYTES: usize = 512 << 10;
+/// The bytes of samples that are wanted for each byte of a dictionary, and at least.
+const SAMPLES_PER_BYTE: usize = 10;
 const ENOUGH_BYTES: usize = 4 << 20;
 /// The start of a long value stands for the rest, so that one value cannot fill the sample.
 const MAX_SAMPLE_BYTES: usize = 64 << 10;
@@ -23,9 +25,7 @@ pub(crate) struct Samples {
 }
 
 impl Samples {
-    /// For a dictionary that will serve about `bytes` of values.
-    pub fn to_serve(bytes: u64) -> Samples {
-        let max_dictionary_bytes = (bytes / 128).min(MAX_DICTIONARY_BYTES) as usize;
+    pub fn new(max_dictionary_bytes: usize) -> Samples {
         Samples { max_dictionary_bytes, bytes: Vec::new(), lengths: Vec::new() }
     }
 
@@ -37,7 +37,8 @@ impl Samples {
     }
 
     pub fn is_enough(&self) -> bool {
-        self.bytes.len() >= ENOUGH_BYTES || self.lengths.len() >= 1 << 15
+        self.bytes.len() >= ENOUGH_BYTES.max(SAMPLES_PER_BYTE * self.max_dictionary_bytes)
+            || self.lengths.len() >= 1 << 15
     }
 
     /// A dictionary, or `None` if the samples are too few to be worth one.
@@ -45,7 +46,10 @@ impl Samples {
         if self.bytes.len() < MIN_BYTES || self.lengths.len() < MIN_SAMPLES {
             return None;
         }
-        let mut dictionary = vec![0u8; self.max_dictionary_bytes.min(self.bytes.len() / SAMPLES_PER_BYTE)];
+        // Samples that ran out are all there is so far, and may be all there will be.
+        let supported = self.bytes.len() / if self.is_enough() { SAMPLES_PER_BYTE } else { 32 };
+        let mut dictionary = host::with_capacity(self.max_dictionary_bytes.min(supported)).ok()?;
+        dictionary.resize(self.max_dictionary_bytes.min(supported), 0u8);
         // Fixed parameters: zstd's safe entry point searches for the best, at five times the cost.
         let parameters = zstd_sys::ZDICT_fastCover_params_t {
             k: 1024,

@@ -1,4 +1,5 @@
-//! Each driver's zstd dictionary. It is trained when first needed, and goes when no slot names it.
+//! Each driver's zstd dictionary. One is trained when first needed, and a larger one as the store fills.
+//! A dictionary goes when no slot names it.
 
 use super::survey::Survey;
 use super::work::Maintenance;
@@ -7,10 +8,12 @@ use crate::disk::labels::Names;
 use crate::format::codec::{Effort, Encoder};
 use crate::format::dictionary::Dictionary;
 use crate::format::record;
-use crate::format::slot::{SegmentId, Tier};
-use crate::format::training::{self, Samples};
+use crate::format::slot::{SegmentId, Slot, Tier};
+use crate::format::training::{self, DENSE_BYTES, QUICK_BYTES, Samples};
 use crate::format::{checksum, frame};
+use crate::host;
 use crate::outcome::Failure;
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::ops::ControlFlow;
 
@@ -22,19 +25,30 @@ pub(super) fn encoder(
     driver: &str,
     effort: Effort,
 ) -> Result<(u16, Encoder), Failure> {
-    let labels = || survey.labels.iter().filter(|(label, _)| names.driver(**label) == driver).map(|(_, stats)| stats);
-    let mut numbers: Vec<_> = labels().map(|label| label.dictionary).filter(|number| *number != 0).collect();
-    numbers.sort_unstable();
-    numbers.dedup();
+    /// A dictionary is at most one part in so many of what it serves.
+    const PARTS: u64 = 128;
+    let of_driver = || survey.bytes.iter().filter(|((label, _), _)| names.driver(*label) == driver);
+    let numbers: BTreeSet<_> = of_driver().map(|((_, number), _)| *number).filter(|number| *number != 0).collect();
+    let mut best = (0, Vec::new());
     for number in numbers {
-        if let Some(dictionary) = read(work, number)?.as_ref().and_then(Dictionary::for_encoding) {
-            return Ok((number, Encoder::new(effort, Some(dictionary))?));
+        let stored = read(work, number)?;
+        if let Some(larger) = stored.as_ref().and_then(Dictionary::for_encoding).filter(|new| new.len() > best.1.len())
+        {
+            best = (number, host::concat(&[larger])?);
         }
     }
-    let has_samples = labels().map(|label| label.bytes).sum::<u64>() >= training::MIN_BYTES as u64;
-    let trained = if has_samples { train(work, survey, names, driver, effort)? } else { None };
-    let number = trained.as_deref().map_or(Ok(0), |dictionary| install(work, dictionary))?;
-    Ok((number, Encoder::new(effort, trained.as_deref())?))
+
+    // A store whose entries age out will grow. One that is compacted is to be small as it is.
+    let served = if effort == Effort::Thorough { survey.stats.used } else { survey.stats.budget.cap };
+    let wanted = (served / PARTS).min(if effort == Effort::Tight { DENSE_BYTES } else { QUICK_BYTES } as u64) as usize;
+    let bytes = of_driver().map(|(_, bytes)| *bytes).sum::<u64>();
+    let is_outgrown = best.1.len() <= QUICK_BYTES && wanted > 2 * QUICK_BYTES && bytes > 16 * wanted as u64;
+    if best.0 == 0 && bytes >= training::MIN_BYTES as u64 || is_outgrown {
+        if let Some(trained) = train(work, names, driver, wanted)?.filter(|trained| trained.len() > best.1.len()) {
+            best = (install(work, &trained)?, trained);
+        }
+    }
+    Ok((best.0, Encoder::new(effort, (best.0 != 0).then_some(&best.1))?))
 }
 
 fn read(work: &Maintenance<'_>, number: u16) -> Result<Option<Dictionary>, Failure> {
@@ -42,18 +56,10 @@ fn read(work: &Maintenance<'_>, number: u16) -> Result<Option<Dictionary>, Failu
 }
 
 /// Index order is random, so the first entries found are a fair sample.
-fn train(
-    work: &Maintenance<'_>,
-    survey: &Survey,
-    names: &Names,
-    driver: &str,
-    effort: Effort,
-) -> Result<Option<Vec<u8>>, Failure> {
-    // A store whose entries age out will grow. One that is compacted is to be small as it is.
-    let mut samples =
-        Samples::to_serve(if effort == Effort::Thorough { survey.stats.used } else { survey.stats.budget.cap });
+fn train(work: &Maintenance<'_>, names: &Names, driver: &str, max_bytes: usize) -> Result<Option<Vec<u8>>, Failure> {
+    let mut samples = Samples::new(max_bytes);
     let _ = work.disk.index.scan(|slot| {
-        let is_sample = |slot: &crate::format::slot::Slot| {
+        let is_sample = |slot: &Slot| {
             slot.tag.is_counted() && slot.place.segment.tier() != Tier::Large && names.driver(slot.label) == driver
         };
         if let Some(Ok(entry)) = slot.filter(is_sample).map(|slot| work.disk.unpack(&slot)) {

@@ -6,6 +6,7 @@ use super::work::Maintenance;
 use crate::disk::catalog::Catalog;
 use crate::disk::claim::Claim;
 use crate::disk::folder::{LABELS, SHARES, dictionary_name};
+use crate::disk::labels::Names;
 use crate::disk::state::State;
 use crate::disk::uses::Batch;
 use crate::format::codec::Effort;
@@ -14,22 +15,23 @@ use crate::format::slot::{SegmentId, Slot, Tier};
 use crate::outcome::Failure;
 use crate::policy::cold_tier;
 use crate::{Progress, host};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::ControlFlow;
 
 /// Drops the dictionaries that no slot names. Drops such labels and shares too, if their files have
 /// doubled or `is_thorough`.
 pub(super) fn drop_unused(work: &Maintenance<'_>, survey: &Survey, is_thorough: bool) -> Result<(), Failure> {
     let (folder, inventory) = (&work.disk.folder, &survey.inventory);
-    let mut unused = inventory.dictionaries.iter().filter(|number| !survey.dictionaries.contains(number));
+    let used: FxHashSet<_> = survey.bytes.keys().map(|(_, dictionary)| *dictionary).collect();
+    let mut unused = inventory.dictionaries.iter().filter(|number| !used.contains(number));
     unused.try_for_each(|number| folder.remove(&folder.path(&dictionary_name(*number))))?;
     if !is_thorough && inventory.names_bytes <= 2 * inventory.state.tidy_bytes + survey.stats.budget.log {
         return Ok(());
     }
     let shares_bytes = rewrite_shares(work, |_, _| true)?;
-    // A writer adds its label before its slot. The lock and a second look keep the gap short.
-    let labels = Survey::take(work)?.labels;
-    let names = crate::disk::labels::Names::read(folder)?.frames(|label| labels.contains_key(&label));
+    // A writer adds its label before its slot. A second look keeps the gap short.
+    let labels: FxHashSet<_> = Survey::take(work)?.bytes.into_keys().map(|(label, _)| label).collect();
+    let names = Names::read(folder)?.frames(|label| labels.contains(&label));
     folder.replace(LABELS, &names)?;
     Ok(State::update(folder, |state| {
         state.tidy_bytes = shares_bytes + names.len() as u64;
@@ -150,7 +152,7 @@ fn rewrite(work: &Maintenance<'_>, survey: &Survey, claim: Claim) -> Result<u64,
 
 fn shrink_the_rest(work: &Maintenance<'_>) -> Result<(), Failure> {
     let survey = Survey::take(work)?;
-    let ghosts: rustc_hash::FxHashSet<_> = survey.ghosts.iter().map(|segment| segment.id).collect();
+    let ghosts: FxHashSet<_> = survey.ghosts.iter().map(|segment| segment.id).collect();
     work.sweep(|slot| ghosts.contains(&slot.place.segment))?;
     let (fitted, shards) = (survey.fitted_shards(survey.entries()), work.disk.index.chains.current()?.shards());
     // An empty table is a hole, and takes no room at all.

@@ -7,23 +7,15 @@ use crate::disk::state::State;
 use crate::format::slot::{Label, Tier};
 use crate::outcome::Failure;
 use crate::policy::{SegmentStats, Stats};
-use rustc_hash::{FxHashMap, FxHashSet};
-
-/// What the entries with one label have.
-#[derive(Clone, Copy, Default)]
-pub(super) struct LabelStats {
-    /// Of those that could be samples for a dictionary.
-    pub bytes: u64,
-    pub dictionary: u16,
-}
+use rustc_hash::FxHashMap;
 
 pub(super) struct Survey {
     pub inventory: Inventory,
     pub stats: Stats,
     /// The segments that are gone and still have slots, the stalest first.
     pub ghosts: Vec<SegmentStats>,
-    pub labels: FxHashMap<Label, LabelStats>,
-    pub dictionaries: FxHashSet<u16>,
+    /// The bytes of the entries with each label and dictionary, short of the large ones.
+    pub bytes: FxHashMap<(Label, u16), u64>,
 }
 
 impl Survey {
@@ -33,8 +25,7 @@ impl Survey {
         let (clock, today, mut presence) = (inventory.state.clock, folder.vfs.date(), inventory.presence(folder));
         let files = inventory.segments.iter().filter(|file| !file.id.is_unmigrated());
         let mut by_id: FxHashMap<_, _> = files.map(|file| (file.id, SegmentStats::new(file.id, file.len))).collect();
-        let (mut ghosts, mut labels) = (FxHashMap::default(), FxHashMap::<Label, LabelStats>::default());
-        let mut dictionaries = FxHashSet::default();
+        let (mut ghosts, mut bytes) = (FxHashMap::default(), FxHashMap::default());
         work.disk.index.for_each(|slot| {
             let id = slot.place.segment;
             match by_id.get_mut(&id) {
@@ -45,12 +36,8 @@ impl Survey {
                     return Ok(());
                 }
             }
-            let label = labels.entry(slot.label).or_default();
-            label.bytes += if id.tier() == Tier::Large { 0 } else { slot.stored_bytes() };
-            if slot.dictionary != 0 {
-                label.dictionary = slot.dictionary;
-                dictionaries.insert(slot.dictionary);
-            }
+            *bytes.entry((slot.label, slot.dictionary)).or_default() +=
+                if id.tier() == Tier::Large { 0 } else { slot.stored_bytes() };
             Ok(())
         })?;
 
@@ -66,7 +53,7 @@ impl Survey {
             })?;
         }
         let stats = Stats { budget: work.budget(&inventory), used: inventory.used, segments };
-        Ok(Survey { inventory, stats, ghosts, labels, dictionaries })
+        Ok(Survey { inventory, stats, ghosts, bytes })
     }
 
     pub fn entries(&self) -> u64 {

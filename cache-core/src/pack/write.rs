@@ -9,7 +9,7 @@ use crate::format::frame;
 use crate::format::record::{self, Trailer};
 use crate::format::slot::Slot;
 use crate::format::tag::Tag;
-use crate::format::training::Samples;
+use crate::format::training::{QUICK_BYTES, Samples};
 use crate::format::v1::{self, Labels, SHARDS, shard_of, table};
 use crate::{Progress, Selector};
 use std::io::{self, Seek, SeekFrom, Write};
@@ -37,7 +37,7 @@ impl Export<'_> {
     }
 
     fn train(&self) -> io::Result<Option<Vec<u8>>> {
-        let mut samples = Samples::to_serve(u64::MAX);
+        let mut samples = Samples::new(QUICK_BYTES);
         for slot in self.slots.iter().filter(|slot| slot.tag.is_counted()) {
             if samples.is_enough() {
                 break;
