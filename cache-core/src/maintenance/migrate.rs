@@ -33,12 +33,6 @@ pub(super) fn migrate(work: &Maintenance<'_>) -> Result<bool, Failure> {
             renumbered.insert(number, dictionaries::install(work, dictionary.bytes())?);
         }
     }
-    State::update(folder, |_| {
-        let known = Names::read(folder)?;
-        folder.append(LABELS, &names.frames(|label| !known.knows(label)))?;
-        old.shares.iter().try_for_each(|batch| folder.append(SHARES, &batch.to_frame()))?;
-        old.log.iter().try_for_each(|batch| folder.append(LOG, &batch.to_frame()))
-    })?;
     let first_shards = work.budget(&work.disk.inventory()?).first_index / SHARD_BYTES as u64;
     let shards = (2 * old.slots.len()).div_ceil(SHARD_SLOTS).max(first_shards as usize) as u32;
     if index.chains.current()?.shards() < shards {
@@ -53,6 +47,13 @@ pub(super) fn migrate(work: &Maintenance<'_>) -> Result<bool, Failure> {
             &Slot { place, dictionary: renumbered.get(&slot.dictionary).map_or(0, |new| *new), ..*slot },
         )?;
     }
+    // Only now, so that a migration which is abandoned again and again does not pile these up.
+    State::update(folder, |_| {
+        let known = Names::read(folder)?;
+        folder.append(LABELS, &names.frames(|label| !known.knows(label)))?;
+        old.shares.iter().try_for_each(|batch| folder.append(SHARES, &batch.to_frame()))?;
+        old.log.iter().try_for_each(|batch| folder.append(LOG, &batch.to_frame()))
+    })?;
     index.chains.sync()?;
     for name in [LABELS, SHARES, LOG, CAP] {
         if_found(folder.open(name, Open::Write).and_then(|file| file.sync()))?;
