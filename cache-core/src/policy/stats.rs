@@ -80,10 +80,8 @@ impl Stats {
     }
 
     /// Until the compressed tiers take a quarter of the cap, quick reading counts for more than density.
-    /// A small store will be full too soon for that.
     pub fn has_room_to_spare(&self) -> bool {
-        const SMALL_CAP: u64 = 128 << 20;
-        self.budget.cap > SMALL_CAP && self.bytes_in(Tier::Probation) + self.bytes_in(Tier::Main) < self.budget.cap / 4
+        self.bytes_in(Tier::Probation) + self.bytes_in(Tier::Main) < self.budget.cap / 4
     }
 
     /// What the main tier may take. Probation has the rest.

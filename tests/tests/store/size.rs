@@ -190,7 +190,7 @@ fn a_full_store_gives_up_most_of_its_hot_tier() {
 #[test]
 fn what_was_compressed_loosely_is_compressed_again_by_compact_and_only_once() {
     let dir = tempdir().unwrap();
-    let bucket = open(dir.path(), "game", 130 * MIB);
+    let bucket = open(dir.path(), "game", 16 * MIB);
     let stored_bytes = |bucket: &Bucket| {
         let mut bytes = None;
         let first = Selector { key_prefixes: vec![hex(&key(0))], ..Selector::default() };
@@ -204,8 +204,8 @@ fn what_was_compressed_loosely_is_compressed_again_by_compact_and_only_once() {
     // Literals that only a thorough compression shrinks.
     let mut random = fastrand::Rng::with_seed(1);
     let digits: Vec<_> = std::iter::repeat_with(|| random.u8(..16)).take(8000).collect();
-    open(dir.path(), "game", 130 * MIB).put(&key(0), &[&digits[..], &digits].concat()).unwrap();
-    launch(dir.path(), CAP, 1..5500);
+    open(dir.path(), "game", 16 * MIB).put(&key(0), &[&digits[..], &digits].concat()).unwrap();
+    launch(dir.path(), CAP, 1..800);
     let loose = stored_bytes(&bucket);
     compact(&bucket);
     assert!(stored_bytes(&bucket) < loose * 3 / 4, "{loose} to {}", stored_bytes(&bucket));
