@@ -117,6 +117,15 @@ fn a_put_that_is_stopped_anywhere_keeps_nobody_from_writing() {
     }
 }
 
+/// One who passed the lock could take the very slot that its holder had chosen.
+#[test]
+fn a_put_that_is_stopped_anywhere_overwrites_none_that_passed_it() {
+    let check =
+        |disk: &Simulated, nth| assert_eq!(count_hits(&open(disk, CAP), 1000..1061), 61, "stopped at call {nth}");
+    let put_many = |bucket: &Bucket| fill(bucket, 1001..1061);
+    interrupt_everywhere(&with_work_to_do(false), |bucket| put(bucket, 1000, 0), Some(put_many), check);
+}
+
 #[test]
 fn a_put_that_is_stopped_while_the_index_is_replaced_still_counts() {
     let replace_index = |bucket: &Bucket| {

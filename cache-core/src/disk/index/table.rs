@@ -213,8 +213,9 @@ impl Shard<'_> {
         let found = if self.is_locked {
             self.search_order(tag).find(|at| !matches!(self.cell(*at), Cell::Full(_)))
         } else {
-            // The lock's holder is about to take the first, and others who pass it take any of the rest.
-            let empty: Vec<_> = self.search_order(tag).filter(|at| self.cell(*at) == Cell::Empty).skip(1).collect();
+            // The lock's holder is about to take the first vacancy of some bucket. Others who pass it spread out.
+            let spare = |bucket| in_bucket(bucket).filter(|at| !matches!(self.cell(*at), Cell::Full(_))).skip(1);
+            let empty: Vec<_> = (0..BUCKETS).flat_map(spare).filter(|at| self.cell(*at) == Cell::Empty).collect();
             empty.get((tag.0 >> 16) as usize % empty.len().max(1)).copied()
         };
         if found.is_some_and(|at| at / BUCKET_BYTES != home) {
