@@ -214,8 +214,8 @@ impl Shard<'_> {
             self.search_order(tag).find(|at| !matches!(self.cell(*at), Cell::Full(_)))
         } else {
             // The lock's holder is about to take the first vacancy of some bucket. Others who pass it spread out.
-            let spare = |bucket| in_bucket(bucket).filter(|at| !matches!(self.cell(*at), Cell::Full(_))).skip(1);
-            let empty: Vec<_> = (0..BUCKETS).flat_map(spare).filter(|at| self.cell(*at) == Cell::Empty).collect();
+            let spare = |bucket| in_bucket(bucket).filter(|at| self.cell(*at) == Cell::Empty).skip(1);
+            let empty: Vec<_> = (0..BUCKETS).flat_map(spare).collect();
             empty.get((tag.0 >> 16) as usize % empty.len().max(1)).copied()
         };
         if found.is_some_and(|at| at / BUCKET_BYTES != home) {
@@ -260,7 +260,15 @@ impl Shard<'_> {
 
     /// Takes a position for a copy, where a writer of the same key will see it. `None` if there is none.
     pub fn reserve(&mut self, tag: Tag) -> io::Result<Option<usize>> {
-        let Some(at) = self.vacancy(tag)? else { return Ok(None) };
+        // Maintenance can be kept waiting so long that puts pass its lock, and fill what was empty.
+        let at = loop {
+            let Some(at) = self.vacancy(tag)? else { return Ok(None) };
+            let offset = u64::from(self.number) * SHARD_BYTES as u64 + at as u64;
+            self.table.file.read(offset, &mut self.bytes[at..at + Slot::BYTES])?;
+            if !matches!(self.cell(at), Cell::Full(_)) {
+                break at;
+            }
+        };
         self.write_tag_alone(at, tag.0)?;
         // This copy of the shard must not offer the position again.
         let stand_in = Slot {
