@@ -89,6 +89,23 @@ fn maintenance_that_is_stopped_anywhere_brings_no_old_value_back() {
 }
 
 #[test]
+fn a_drain_copies_nothing_old_from_a_table_that_has_been_deleted() {
+    let delete_and_change = |bucket: &Bucket| {
+        let folder = &bucket.store().handle().disk.folder;
+        folder.remove(&folder.path("index/1-1")).unwrap();
+        bucket.store().handle().disk.index.chains.list().unwrap();
+        change_some(bucket);
+    };
+    let check = |disk: &Simulated, nth| assert_changes_hold(disk, nth, 0..0);
+    interrupt_everywhere(
+        &with_work_to_do(true),
+        |bucket| bucket.store().wait_for_idle(),
+        Some(delete_and_change),
+        check,
+    );
+}
+
+#[test]
 fn maintenance_that_is_killed_anywhere_loses_nothing() {
     for (is_growing, entries) in [(true, 4), (false, 20)] {
         let check = |disk: &Simulated, nth| {

@@ -231,6 +231,7 @@ impl Index {
     pub fn drain(&self, checkpoint: Checkpoint<'_>) -> Result<bool, Failure> {
         let (tables, is_complete) = self.chains.change(|chain| {
             let Some(last) = chain.tables.last() else { return Ok((Vec::new(), true)) };
+            let is_current = || self.chains.current().is_ok_and(|now| std::ptr::eq(&*now, chain));
             let mut is_complete = true;
             for number in 0..last.name.shards {
                 checkpoint()?;
@@ -239,7 +240,7 @@ impl Index {
                 for table in chain.older().iter().rev().filter(|_| is_complete) {
                     for source in table.overlapping(last, number) {
                         let Some(source) = if_readable(table.read(source))? else { continue };
-                        copy_slots(source, &mut shard, |tag| last.home(tag).0 == number)?;
+                        copy_slots(source, &mut shard, |tag| last.home(tag).0 == number, is_current)?;
                     }
                 }
             }
@@ -331,7 +332,12 @@ fn if_readable<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// Reserves each copy, then confirms that its original is still there, and only then completes it.
-fn copy_slots(mut source: Shard<'_>, to: &mut Shard<'_>, belongs: impl Fn(Tag) -> bool) -> Result<(), Failure> {
+fn copy_slots(
+    mut source: Shard<'_>,
+    to: &mut Shard<'_>,
+    belongs: impl Fn(Tag) -> bool,
+    is_current: impl Fn() -> bool,
+) -> Result<(), Failure> {
     let mut reserved = Vec::new();
     for (from, slot) in source.slots().filter(|(_, slot)| belongs(slot.tag)) {
         let is_copy = |at: &usize| matches!(to.cell(*at), Cell::Full(other) if other.place == slot.place);
@@ -339,11 +345,14 @@ fn copy_slots(mut source: Shard<'_>, to: &mut Shard<'_>, belongs: impl Fn(Tag) -
             reserved.push((from, slot, to.reserve(slot.tag)?.ok_or(Failure::ShardFull)?));
         }
     }
-    if !reserved.is_empty() {
-        source.reread()?;
+    if reserved.is_empty() {
+        return Ok(());
     }
+    source.reread()?;
+    // Writers no longer clear their keys in a table that has been deleted.
+    let is_trusted = is_current();
     reserved.into_iter().try_for_each(|(from, seen, at)| match source.cell(from) {
-        Cell::Full(slot) if slot.tag == seen.tag => Ok(to.amend(at, &slot)?),
+        Cell::Full(slot) if is_trusted && slot.tag == seen.tag => Ok(to.amend(at, &slot)?),
         _ => Ok(to.clear(at)?),
     })
 }
