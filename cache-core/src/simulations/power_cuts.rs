@@ -53,7 +53,8 @@ fn cut_at_many_moments(cap: u64, evicts: bool) {
         );
 
         (OLD..REPLACED).for_each(|entry| put(&bucket, entry, 200));
-        assert_eq!(bucket.remove(&OLD.to_le_bytes()), Ok(true));
+        // A full store may have evicted it already.
+        assert!(bucket.remove(&OLD.to_le_bytes()).unwrap() || evicts);
         bucket.store().wait_for_idle();
         assert_eq!(version_of(&bucket, OLD), None);
         let now: Vec<_> = (OLD + 1..REPLACED).map(|entry| version_of(&bucket, entry)).collect();
