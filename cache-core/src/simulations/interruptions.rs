@@ -253,6 +253,8 @@ fn the_hosts_thread_never_syncs_and_never_waits_for_one() {
         bucket.try_put(b"deferred", b"value").unwrap();
         assert_eq!((version_of(&bucket, next), bucket.remove(&(next - 9).to_le_bytes()).is_ok()), (Some(0), true));
         next += 1;
+        // The thread that syncs runs only when a processor is free.
+        std::thread::sleep(std::time::Duration::from_millis(if next < 6000 { 0 } else { 20 }));
     }
     drop(bucket);
     // The index cannot shrink while no sync ends, so the cap must leave room for it.
