@@ -1,9 +1,11 @@
 //! Options, the environment and the defaults, in that order.
 
+mod application;
+
 use crate::size::check_cap;
 use crate::{MIN_CAP_BYTES, Off, host, parse_size};
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fmt};
 
 /// The cap of a store that nobody has given one: 4 GiB.
@@ -117,7 +119,7 @@ impl Settings {
         let suggested_cap = argument(options.initial_max_bytes);
         Settings {
             dir: dir.unwrap_or(Setting::new(PathBuf::new(), Origin::Default)),
-            app: app(options),
+            app: application::label(options),
             packs: packs(options),
             initial_cap: imposed_cap
                 .clone()
@@ -161,17 +163,6 @@ fn dir(options: &Options) -> Option<Setting<PathBuf>> {
 /// The host may change its working folder later.
 fn absolute(path: PathBuf) -> PathBuf {
     if path.is_absolute() { path } else { std::path::absolute(&path).unwrap_or(path) }
-}
-
-fn app(options: &Options) -> Setting<String> {
-    // Steam gives the id 0 to everything that is not one of its games.
-    let steam = || variable("SteamAppId").filter(|id| id.value != "0");
-    Setting::argument(&options.app).unwrap_or_else(|| {
-        let executable = || env::current_exe().ok().as_deref().and_then(Path::file_name).unwrap_or_default().to_owned();
-        let name = variable("SHADERCACHE_APP").or_else(steam).or_else(|| variable("FLATPAK_ID"));
-        let name = name.unwrap_or_else(|| Setting::new(executable(), Origin::Default));
-        name.map(|name| name.to_string_lossy().into_owned())
-    })
 }
 
 fn packs(options: &Options) -> Setting<Vec<PathBuf>> {
