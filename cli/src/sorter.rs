@@ -1,4 +1,7 @@
 //! Sorts any number of lines in bounded memory, by merging runs from unnamed temporary files.
+//!
+//! The crates for this, extsort and ext-sort, keep their runs in a named folder that Ctrl-C leaves behind. Both also
+//! bring in rayon, which takes longer to build than this file is worth.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -1,4 +1,7 @@
 //! Safe calls on the current GL context.
+//!
+//! glow would not do: it cannot list a program's resources, read a 64-bit uniform or bind an indexed output, and it
+//! panics where a function is missing.
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, CString, c_char, c_void};

@@ -1,4 +1,7 @@
 //! The global declarations in preprocessed tokens.
+//!
+//! glsl-lang's own parser would not do. It fails on a whole unit for one word of an extension that it lacks, such as
+//! `perprimitiveEXT` or `[[unroll]]`, where this one skips function bodies. It also needs a parser generator to build.
 
 use std::collections::HashMap;
 use std::sync::Arc;
