@@ -84,21 +84,25 @@ const TOOLS: [Tool; 4] = [
             -no-codegen -allow-glsl -experimental-feature -parameter-blocks-use-register-spaces -zero-initialize",
         takes_slashes: false,
     },
+    // As in DirectXShaderCompiler's HLSLOptions.td.
     Tool {
         names: "dxc",
         folders: "-I*",
-        outputs: "-Fo* -Fc* -Fh* -Fe* -Fd* -Fre -Frs -Fsh",
-        depfiles: "-MF",
-        paths: "-setrootsignature -setprivate",
+        outputs: "-Fo* -Fc* -Fh* -Fe* -Fd* -Fi* -Fre -Frs -Fsh -getprivate*",
+        depfiles: "-MF*",
+        paths: "-setrootsignature* -verifyrootsignature* -setprivate*",
         valued: "-D -E -T -HV -Vn -denorm -encoding -exports -default-linkage -auto-binding-space -rootsig-define \
-            -validator-version -force-rootsig-ver",
-        debugging: "-Zi -Zs -Zss -Qembed_debug -Qsource_in_debug_module -fspv-debug=*",
-        plain: "-D* -E* -T* -Vn* -H -Vi -M -MD -O0 -O1 -O2 -O3 -Od -Oconfig=* -W* -Vd -Zpr -Zpc -Zsb -Gfa -Gfp -Gec \
-            -Ges -Gis -Cc -Ni -No -Lx -nologo -no-warnings -spirv -fvk-* -fspv-* -fdiagnostics-* -flegacy-* \
-            -ffinite-math-only -fno-finite-math-only -enable-16bit-types -enable-payload-qualifiers \
-            -disable-payload-qualifiers -export-shaders-only -ignore-line-directives -no-legacy-cbuf-layout \
-            -pack-optimized -pack-prefix-stable -Qstrip_* -Qunused-arguments -res-may-alias -res_may_alias \
-            -all-resources-bound -all_resources_bound",
+            -validator-version -force-rootsig-ver -force_rootsig_ver -precise-output -opt-enable -opt-disable \
+            -opt-select -memdep-block-scan-limit",
+        debugging: "-Zi -Zs -Zss -Qembed_debug -Qsource_in_debug_module -Qpdb_in_private -fspv-debug=*",
+        plain: "-D* -E* -T* -Vn* -denorm* -force-rootsig-ver* -force_rootsig_ver* -H -Vi -M -MD -P -O0 -O1 -O2 -O3 -Od \
+            -Oconfig=* -W* -Vd -Zpr -Zpc -Zsb -Gfa -Gfp -Gec -Ges -Gis -Cc -Ni -No -Lx -nologo -no-warnings -spirv \
+            -fvk-* -vkbr -fspv-* -fdiagnostics-* -fno-diagnostics-* -ferror-limit=* -flegacy-* -ffinite-math-only \
+            -fno-finite-math-only -enable-* -disable-lifetime-markers -disable-payload-qualifiers \
+            -strict-udt-casting -export-shaders-only -ignore-line-directives -no-legacy-cbuf-layout \
+            -not_use_legacy_cbuf_load -pack-optimized -pack_optimized -pack-prefix-stable -pack_prefix_stable \
+            -preserve-intermediate-values -Qstrip_* -Qkeep_reflect_in_dxil -Qunused-arguments -res-may-alias \
+            -res_may_alias -all-resources-bound -all_resources_bound -dumpbin -extractrootsignature",
         takes_slashes: true,
     },
 ];
@@ -126,5 +130,20 @@ impl Tool {
         let start =
             || words().find_map(|(role, word)| Some((role, word.strip_suffix('*').filter(|w| rest.starts_with(w))?)));
         whole.or_else(start).map(|(role, word)| (role, word.len() + 1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dxc_takes_values_joined_to_the_options_that_allow_it() {
+        let option = |word| Tool::named("dxc").unwrap().option(word);
+        assert!(option("/MFdeps.d") == Some((Role::Depfile, 3)) && option("-Fre") == Some((Role::Output, 4)));
+        assert!(option("-setprivatekey.bin") == Some((Role::Path, 11)));
+        assert!(option("-denorm") == Some((Role::Valued, 7)) && option("-denormftz") == Some((Role::Plain, 7)));
+        assert!(option("-fspv-debug=line") == Some((Role::Debugging, 12)));
+        assert!(["-Freflection", "-external", "-ftime-report"].into_iter().all(|word| option(word).is_none()));
     }
 }
