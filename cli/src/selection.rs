@@ -1,10 +1,9 @@
 //! The selectors that `list`, `purge`, `export`, `import`, `push` and `pull` share.
 
-use std::iter;
 use std::time::Duration;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
-use shadercache_core::{Group, Selector, Space, Store, parse_size};
+use shadercache_core::{Group, Selector, Space, Store, Summary, parse_size};
 
 use crate::terminal::{Entries, Text};
 
@@ -22,14 +21,10 @@ pub struct Labels {
 
 impl Labels {
     /// Looks the names up among those that exist.
-    pub fn among<'a>(
-        &self,
-        apps: impl Iterator<Item = &'a str> + Clone,
-        drivers: impl Iterator<Item = &'a str> + Clone,
-    ) -> Selector {
+    pub fn among(&self, names: &Names) -> Selector {
         Selector {
-            apps: resolve(&self.app, apps, |label, name| label == name),
-            drivers: resolve(&self.driver, drivers, has_words),
+            apps: resolve(&self.app, &names.apps, |label, name| label == name),
+            drivers: resolve(&self.driver, &names.drivers, has_words),
             ..Selector::default()
         }
     }
@@ -80,24 +75,19 @@ impl Selection {
 
     pub fn selector(&self, store: &Store) -> anyhow::Result<Selector> {
         if self.labels.is_empty() {
-            return Ok(self.among(iter::empty(), iter::empty()));
+            return Ok(self.among(&Names::default()));
         }
-        let summary = store.summary()?;
-        Ok(self.among(names(&summary.apps), names(&summary.drivers)))
+        Ok(self.among(&Names::of(&store.summary()?)))
     }
 
     /// Looks the names up among those that exist.
-    pub fn among<'a>(
-        &self,
-        apps: impl Iterator<Item = &'a str> + Clone,
-        drivers: impl Iterator<Item = &'a str> + Clone,
-    ) -> Selector {
+    pub fn among(&self, names: &Names) -> Selector {
         Selector {
             key_prefixes: self.keys.clone(),
             spaces: self.kind.clone(),
             older_than: self.older_than,
             to_size: self.to_size,
-            ..self.labels.among(apps, drivers)
+            ..self.labels.among(names)
         }
     }
 
@@ -112,26 +102,36 @@ impl Selection {
         if summary.entries == 0 {
             anstream::eprintln!("Nothing matches: the store is empty.");
         } else if self.narrows() {
-            list_choices(
-                &format!("The store has {} under", Entries(summary.entries)),
-                names(&summary.apps),
-                names(&summary.drivers),
-            );
+            Names::of(&summary).list_choices(&format!("The store has {} under", Entries(summary.entries)));
         }
         Ok(())
     }
 }
 
-/// Tells stderr that nothing matched, and which names `--app` and `--driver` can take.
-pub fn list_choices<'a>(who_has: &str, apps: impl Iterator<Item = &'a str>, drivers: impl Iterator<Item = &'a str>) {
-    anstream::eprintln!("Nothing matches. {who_has} these names:");
-    for (option, name) in apps.map(|app| ("--app", app)).chain(drivers.map(|driver| ("--driver", driver))) {
-        anstream::eprintln!("  {option:8} {}", Text::new(name));
-    }
+/// The names that `--app` and `--driver` can take in a store, a pack or a remote.
+#[derive(Default)]
+pub struct Names<'a> {
+    apps: Vec<&'a str>,
+    drivers: Vec<&'a str>,
 }
 
-fn names(groups: &[Group]) -> impl Iterator<Item = &str> + Clone {
-    groups.iter().map(|group| group.label.as_str())
+impl<'a> Names<'a> {
+    pub fn new(apps: impl IntoIterator<Item = &'a str>, drivers: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { apps: Vec::from_iter(apps), drivers: Vec::from_iter(drivers) }
+    }
+
+    fn of(summary: &'a Summary) -> Self {
+        let label = |group: &'a Group| group.label.as_str();
+        Self::new(summary.apps.iter().map(label), summary.drivers.iter().map(label))
+    }
+
+    /// Tells stderr that nothing matched, and what could.
+    pub fn list_choices(&self, who_has: &str) {
+        anstream::eprintln!("Nothing matches. {who_has} these names:");
+        for (option, names) in [("--app", &self.apps), ("--driver", &self.drivers)] {
+            names.iter().for_each(|name| anstream::eprintln!("  {option:8} {}", Text::new(name)));
+        }
+    }
 }
 
 pub fn parse_key_prefix(text: &str) -> Result<String, &'static str> {
@@ -147,15 +147,11 @@ fn kind_parser() -> impl TypedValueParser<Value = Space> {
 
 /// An exact name means only itself. Any other also means each label that `is_like` it, in lower
 /// case and as printed. It stays in the list, since an empty list would select everything.
-fn resolve<'a>(
-    names: &[String],
-    labels: impl Iterator<Item = &'a str> + Clone,
-    is_like: fn(&str, &str) -> bool,
-) -> Vec<String> {
+fn resolve(names: &[String], labels: &[&str], is_like: fn(&str, &str) -> bool) -> Vec<String> {
     let plain = |text: &str| Text::new(text).to_string().to_lowercase();
     let mut resolved = names.to_vec();
-    for name in names.iter().filter(|name| !labels.clone().any(|label| label == *name)) {
-        resolved.extend(labels.clone().filter(|label| is_like(&plain(label), &plain(name))).map(String::from));
+    for name in names.iter().filter(|name| !labels.contains(&name.as_str())) {
+        resolved.extend(labels.iter().copied().filter(|label| is_like(&plain(label), &plain(name))).map(String::from));
     }
     resolved
 }

@@ -10,7 +10,7 @@ use super::facts::{imported_json, warn_of_evictions, write_left_out};
 use crate::context::Context;
 use crate::mesa_import::{self, Reader};
 use crate::outcome::{Outcome, Status, Usage};
-use crate::selection::{Labels, list_choices};
+use crate::selection::{Labels, Names};
 use crate::source::{PackContents, Source};
 use crate::terminal::{Entries, Text, progress, warn};
 
@@ -50,11 +50,11 @@ pub fn run(context: &Context, Args { path, reader, labels }: Args) -> Outcome {
 
 fn from_pack(store: &Store, pack: &Pack, labels: &Labels) -> anyhow::Result<Imported> {
     let contents = if labels.is_empty() { PackContents::default() } else { PackContents::of(pack)? };
-    let (apps, drivers) = (contents.apps.keys().map(String::as_str), contents.drivers.keys().map(String::as_str));
-    let selector = labels.among(apps.clone(), drivers.clone());
+    let choices = Names::new(contents.apps.keys().map(String::as_str), contents.drivers.keys().map(String::as_str));
+    let selector = labels.among(&choices);
     let imported = store.import(pack, &selector, &mut progress("Importing"))?;
     if imported == Imported::default() && !labels.is_empty() {
-        list_choices("The pack has", apps, drivers);
+        choices.list_choices("The pack has");
     }
     Ok(imported)
 }
@@ -65,14 +65,14 @@ fn from_mesa(store: &Store, cache: &Cache, reader: Option<Reader>, labels: &Labe
     }
     let builds = if labels.is_empty() { Default::default() } else { cache.survey(&mut progress("Reading")).builds };
     let drivers: Vec<_> = builds.keys().map(DriverBuild::label).collect();
-    let drivers = drivers.iter().map(String::as_str);
-    let selector = labels.among(std::iter::empty(), drivers.clone());
+    let choices = Names::new([], drivers.iter().map(String::as_str));
+    let selector = labels.among(&choices);
     let wanted = |build: &DriverBuild| selector.matches_labels(&build.label(), &[""]);
     let (imported, survey) =
         mesa_import::import(store, cache, reader, wanted, &mut progress("Importing")).context("the import stopped")?;
     survey.damage.iter().for_each(warn);
     if imported == Imported::default() && !labels.is_empty() {
-        list_choices("The cache has", std::iter::empty(), drivers);
+        choices.list_choices("The cache has");
     }
     Ok(imported)
 }

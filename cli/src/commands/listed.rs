@@ -8,7 +8,7 @@ use shadercache_core::{Entry, Pack};
 
 use crate::context::Context;
 use crate::names;
-use crate::selection::{Selection, list_choices};
+use crate::selection::{Names, Selection};
 use crate::source::PackContents;
 use crate::terminal::progress_bar;
 
@@ -40,14 +40,14 @@ fn in_store(context: &Context, selection: &Selection, visitor: Visitor) -> anyho
 fn in_pack(path: &Path, selection: &Selection, visitor: Visitor) -> anyhow::Result<()> {
     let pack = Pack::open(path).with_context(|| format!("cannot list {}", path.display()))?;
     let contents = PackContents::of(&pack)?;
-    let (apps, drivers) = (contents.apps.keys().map(String::as_str), contents.drivers.keys().map(String::as_str));
+    let choices = Names::new(contents.apps.keys().map(String::as_str), contents.drivers.keys().map(String::as_str));
     let mut is_empty = true;
-    pack.for_each(&selection.among(apps.clone(), drivers.clone()), &mut |entry| {
+    pack.for_each(&selection.among(&choices), &mut |entry| {
         is_empty = false;
         visitor(entry, names::of(entry, || pack.read(entry)))
     })?;
     if is_empty {
-        list_choices("The pack has", apps, drivers);
+        choices.list_choices("The pack has");
     }
     Ok(())
 }
@@ -60,17 +60,17 @@ fn in_remote(url: &str, selection: &Selection, visitor: Visitor) -> anyhow::Resu
 
     let remote = Remote::open(url, false)?;
     let catalog = Catalog::load(&remote)?;
-    let (apps, drivers) = (catalog.apps(), catalog.drivers());
-    let selector = selection.among(apps.iter().copied(), drivers.iter().copied());
+    let choices = Names::new(catalog.apps(), catalog.drivers());
+    let selector = selection.among(&choices);
     let mut is_empty = true;
     let damaged = share::for_each(&selector, &remote, &catalog, &mut progress("Reading"), &mut |pack, entry| {
         is_empty = false;
         visitor(entry, names::of(entry, || pack.read(entry)))
     })?;
-    if drivers.is_empty() {
+    if catalog.drivers().is_empty() {
         anstream::eprintln!("Nothing has been pushed there.");
     } else if is_empty {
-        list_choices("The remote has", apps.into_iter(), drivers.into_iter());
+        choices.list_choices("The remote has");
     }
     damaged.iter().for_each(|path| warn(format_args!("{path} is damaged")));
     Ok(damaged.is_empty())

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::facts::{imported_json, warn_of_evictions, write_left_out};
 use crate::context::Context;
 use crate::outcome::{Outcome, Status};
-use crate::selection::{Labels, list_choices};
+use crate::selection::{Labels, Names};
 use crate::share::{self, Catalog, Pulled, REMOTE_HELP, Remote};
 use crate::terminal::{Bytes, Entries, Text, progress, warn};
 
@@ -29,8 +29,8 @@ pub fn run(context: &Context, Args { url, labels }: Args) -> Outcome {
     let store = context.usable_store()?;
     let remote = Remote::open(&url, false)?;
     let catalog = Catalog::load(&remote)?;
-    let (apps, drivers) = (catalog.apps(), catalog.drivers());
-    let selector = labels.among(apps.iter().copied(), drivers.iter().copied());
+    let choices = Names::new(catalog.apps(), catalog.drivers());
+    let selector = labels.among(&choices);
     let Pulled { imported, bytes, damaged_objects } =
         share::pull(&store, &selector, &remote, &catalog, &mut progress("Pulling"))?;
 
@@ -40,10 +40,10 @@ pub fn run(context: &Context, Args { url, labels }: Args) -> Outcome {
     }
     let failed = !damaged_objects.is_empty() || imported.damaged + imported.refused > 0;
     let is_empty = imported.entries + imported.present == 0;
-    if !failed && drivers.is_empty() {
+    if !failed && catalog.drivers().is_empty() {
         anstream::eprintln!("Nothing has been pushed there.");
     } else if !failed && is_empty {
-        list_choices("The remote has", apps.into_iter(), drivers.into_iter());
+        choices.list_choices("The remote has");
     }
     let mut json = imported_json(&imported);
     json["bytes"] = json!(bytes);
