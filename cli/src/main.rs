@@ -10,6 +10,7 @@ mod keys;
 mod mesa_import;
 mod names;
 mod outcome;
+mod records;
 mod run;
 mod selection;
 #[cfg(feature = "share")]

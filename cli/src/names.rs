@@ -5,6 +5,11 @@
 use shadercache_core::{Entry, Miss, Space};
 use shadercache_metadata::Program;
 
+use crate::records;
+
+/// Ends the driver's label in the entries of `exec`.
+pub const EXEC_LABEL_END: &str = " (exec)";
+
 /// `compile` is the driver of its own programs, and keeps the name in their section for a driver, after this.
 const MARK: &[u8] = b"shadercache name\0";
 
@@ -23,6 +28,10 @@ pub fn take(program: &mut Program) -> Option<String> {
 pub fn of(entry: &Entry, read: impl FnOnce() -> Result<Vec<u8>, Miss>) -> Option<String> {
     match entry.space {
         Space::Programs => take(&mut Program::decode(read().ok()?, &entry.key).ok()?),
-        _ => crate::exec::name_of(entry, read),
+        // A record and a result of `exec` both start with their name.
+        Space::Bytes if entry.key.ends_with(records::KEY_END) || entry.driver.ends_with(EXEC_LABEL_END) => {
+            records::decode(&read().ok()?)
+        }
+        _ => None,
     }
 }

@@ -1,10 +1,10 @@
 //! glslang inside a host's own process.
 #![cfg(feature = "glslang")]
 
-use std::thread;
+use std::{fs, thread};
 
 use shadercache_compilers::glslang::{Glslang, Target};
-use shadercache_compilers::source::Input;
+use shadercache_compilers::source::{Grouping, Input, Reader, find};
 use shadercache_core::programs::{Compiler, Outcome, ProgramCache};
 use shadercache_core::{Options, Store};
 use shadercache_metadata::Stage;
@@ -22,6 +22,20 @@ fn a_hit_is_the_program_that_was_compiled() {
     let [cold, warm] = [(); 2].map(|()| cache.get_or_compile(&glslang, &input()).unwrap());
     assert!(matches!((cold.outcome, warm.outcome), (Outcome::Compiled { .. }, Outcome::Hit)));
     assert_eq!(cold.program, warm.program);
+}
+
+#[test]
+fn a_reader_adds_the_headers_that_the_compiler_reaches() {
+    let folder = tempfile::tempdir().unwrap();
+    let glslang = Glslang::new(Target::OpenGl, false);
+    let main = "#version 450\n#if 0\n#include \"no.glsl\"\n#endif\n#include \"main.glsl\"";
+    for (name, text) in [("a.vert", main), ("no.glsl", ""), ("main.glsl", "void main() { gl_Position = vec4(1.0); }")] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    let found = find(&[folder.path().into()], Grouping::Linked).unwrap();
+    let input = Reader::default().read(&found[0], &glslang).unwrap();
+    assert_eq!(Vec::from_iter(input.names()), ["a.vert", "main.glsl"]);
+    assert_eq!(glslang.compile(&input).unwrap().0.stages.len(), 1);
 }
 
 #[test]

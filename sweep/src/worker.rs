@@ -62,14 +62,15 @@ pub fn serve(arguments: &Arguments, programs: &[Found]) -> Result<(), Box<dyn Er
     }
     // A panic is ours, even inside a call that is blamed on another.
     std::panic::set_hook(Box::new(|panic| Message::Row(Kind::Unexplained, 1, &panic.to_string(), "").send()));
-    let driver = Driver::new(SystemDriver::open()?.identity().clone());
+    let system = SystemDriver::open()?;
+    let driver = Driver::new(system.identity().clone());
     let reader = Reader::new(Vec::new(), Default::default(), Default::default());
     for line in std::io::stdin().lines() {
         let program = programs.get(line?.parse::<usize>()?).ok_or("the files have changed")?;
         // SAFETY: the call has no preconditions.
         unsafe { libc::alarm(arguments.timeout) };
         let mut tally = Tally::default();
-        match (reader.read(program), arguments.target) {
+        match (reader.read(program, &system), arguments.target) {
             (Err(error), _) => tally.add(Kind::NotCompared, "the file holds no GLSL program", 1, || error.to_string()),
             (Ok(input), Target::Driver) => driver_target::check(&driver, &input, &mut tally),
             (Ok(input), Target::Opengl) => {

@@ -1,13 +1,13 @@
 //! Takes a list of programs through the cache: all are looked up, and then the misses compiled.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::num::NonZero;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 
-use shadercache_compilers::source::{Found, Input, Reader};
+use shadercache_compilers::source::{Found, Input, Reader, Reading, Request};
 use shadercache_core::programs::ProgramCache;
-use shadercache_core::{Dropped, Miss, Store};
+use shadercache_core::{Bucket, Dropped, Miss, Space, Store};
 use shadercache_metadata::{Key, Program};
 
 use super::args::Args;
@@ -19,6 +19,7 @@ use super::report::{Finished, Status};
 use super::supervisor::Supervisor;
 use super::{outputs, parallel};
 use crate::names;
+use crate::records::Records;
 use crate::terminal::progress_bar;
 
 /// Below this many lookups, a thread costs more than it saves.
@@ -29,22 +30,31 @@ pub struct Batch<'a> {
     reader: Reader,
     backend: Backend,
     cache: ProgramCache,
+    /// What the preprocessor asked for, under the key of a program's units. Each change has it to itself.
+    records: (Bucket, Mutex<()>),
+    /// The keys that have missed in this run.
+    missed: Mutex<HashSet<Key>>,
     history: History,
     /// Why a compiled program could not be kept, if that happened.
     pub dropped: OnceLock<Dropped>,
 }
 
-/// A program that has been read.
+/// A program with its includes.
 struct Job<'a> {
     found: &'a Found,
     input: Input,
     key: Key,
 }
 
-enum Lookup<'a> {
-    Done(Finished),
-    Missed(Job<'a>, Miss),
+/// A program that needs a worker. Only its units have been read.
+struct Missed<'a> {
+    found: &'a Found,
+    reading: Reading<'a>,
+    key: Key,
+    miss: Miss,
 }
+
+type Outcome = Result<(Key, Program), String>;
 
 impl<'a> Batch<'a> {
     pub fn new(args: &'a Args, store: &Store) -> anyhow::Result<Self> {
@@ -54,6 +64,8 @@ impl<'a> Batch<'a> {
             args,
             reader: Reader::new(args.include_dirs.clone(), defines, args.state()),
             cache: ProgramCache::new(store, &backend.label()).patient(),
+            records: (store.bucket(Space::Bytes, &backend.label()).patient(), Mutex::default()),
+            missed: Mutex::default(),
             history: History::new(store, args, &backend),
             backend,
             dropped: OnceLock::new(),
@@ -70,39 +82,47 @@ impl<'a> Batch<'a> {
         });
         drop(progress);
 
-        // Programs with the same key share one compile.
+        // Programs with the same key share one compile. One with includes has no final key yet.
         let mut results = Vec::new();
-        let mut groups: Vec<Vec<(usize, Job, Miss)>> = Vec::new();
+        let mut groups: Vec<Vec<(usize, Box<Missed>)>> = Vec::new();
         let mut group_of = HashMap::new();
         for (position, lookup) in lookups.into_iter().enumerate() {
             match lookup {
-                Lookup::Done(finished) => {
+                Ok(finished) => {
                     if finished.has_messages() {
                         finished.print_messages();
                     }
                     results.push((position, finished));
                 }
-                Lookup::Missed(job, miss) => {
-                    let group = *group_of.entry(job.key).or_insert(groups.len());
+                Err(missed) => {
+                    let alone = missed.reading.may_include().then_some(position);
+                    let group = *group_of.entry((missed.key, alone)).or_insert(groups.len());
                     groups.resize_with(group_of.len(), Vec::new);
-                    groups[group].push((position, job, miss));
+                    groups[group].push((position, missed));
                 }
             }
         }
 
         let progress = progress_bar("Compiling", groups.len() as u64);
         let compiled = parallel::map(&groups, self.threads(groups.len()), |supervisor, group| {
-            let result = self.compile(supervisor, &group[0].1);
-            progress.inc(1);
-            let finish = |(position, job, miss): &(usize, Job, Miss)| {
-                let finished = self.finish_miss(job, *miss, &result);
+            let mut shared = None;
+            let finish = |(position, missed): &(usize, Box<Missed>)| {
+                let Missed { found, ref reading, key, miss } = **missed;
+                let finished = if reading.may_include() {
+                    self.preprocess_and_compile(supervisor, missed)
+                } else {
+                    let job = Job { found, input: reading.input().clone(), key };
+                    self.finish_miss(&job, miss, shared.get_or_insert_with(|| self.compile(supervisor, &job)))
+                };
                 progress.set_message(finished.name.escape_debug().to_string());
                 if finished.has_messages() {
                     progress.suspend(|| finished.print_messages());
                 }
                 (*position, finished)
             };
-            group.iter().map(finish).collect::<Vec<_>>()
+            let results: Vec<_> = group.iter().map(finish).collect();
+            progress.inc(1);
+            results
         });
         results.extend(compiled.into_iter().flatten());
         results.sort_by_key(|&(position, _)| position);
@@ -117,34 +137,68 @@ impl<'a> Batch<'a> {
         jobs.map_or(1, NonZero::get).min(useful)
     }
 
-    fn look_up<'f>(&self, found: &'f Found) -> Lookup<'f> {
-        let input = match self.reader.read(found) {
-            Ok(input) => input,
-            Err(error) => return Lookup::Done(Finished::new(found, None, Status::Failed, format!("{error}\n"))),
-        };
-        let key = self.backend.key(&input);
-        let job = Job { found, input, key };
-        self.hit(&job).map_or_else(|miss| Lookup::Missed(job, miss), Lookup::Done)
+    fn job<'f>(&self, found: &'f Found, input: Input) -> Job<'f> {
+        Job { found, key: self.backend.key(&input), input }
     }
 
-    fn hit(&self, job: &Job) -> Result<Finished, Miss> {
+    fn look_up<'f>(&'f self, found: &'f Found) -> Result<Finished, Box<Missed<'f>>> {
+        let reading = match self.reader.start(found) {
+            Ok(reading) => reading,
+            Err(error) => return Ok(Finished::new(found, None, Status::Failed, format!("{error}\n"))),
+        };
+        let key = self.backend.key(reading.input());
+        let hit = if reading.may_include() {
+            Records::<Request>::get(&self.records.0, &key).find(|requests| {
+                let job = self.job(found, reading.follow(requests));
+                self.hit(found, &job.input, job.key).inspect_err(|_| _ = self.note_miss(job.key))
+            })
+        } else {
+            self.hit(found, reading.input(), key)
+        };
+        hit.map_err(|miss| Box::new(Missed { found, reading, key, miss }))
+    }
+
+    /// Tells whether this is the key's first.
+    fn note_miss(&self, key: Key) -> bool {
+        self.missed.lock().unwrap_or_else(PoisonError::into_inner).insert(key)
+    }
+
+    fn preprocess_and_compile(&self, supervisor: &mut Supervisor, missed: &Missed) -> Finished {
+        let mut reading = missed.reading.clone();
+        let preprocessed = supervisor.preprocess(self.args.setup(), self.args.timeout(), &mut reading);
+        let requests = reading.requests().to_vec();
+        let job = self.job(missed.found, reading.into_input());
+        // The program may be there although its record is not.
+        let finished = match (preprocessed, self.note_miss(job.key)) {
+            (Ok(()), true) if let Ok(hit) = self.hit(job.found, &job.input, job.key) => hit,
+            (preprocessed, _) => {
+                self.finish_miss(&job, missed.miss, &preprocessed.and_then(|()| self.compile(supervisor, &job)))
+            }
+        };
+        if finished.status != Status::Failed {
+            let (bucket, turn) = &self.records;
+            let _turn = turn.lock();
+            let stored = Records::get(bucket, &missed.key).put_with(bucket, &missed.key, &name(job.found), requests);
+            stored.unwrap_or_else(|dropped| _ = self.dropped.set(dropped));
+        }
+        finished
+    }
+
+    fn hit(&self, found: &Found, input: &Input, key: Key) -> Result<Finished, Miss> {
         if self.args.output.is_some() {
-            let mut program = self.cache.get(&job.key)?;
+            let mut program = self.cache.get(&key)?;
             names::take(&mut program);
-            return Ok(self.finish(job, job.key, &program, Status::Hit));
+            return Ok(self.finish(found, input, key, &program, Status::Hit));
         }
         // With nothing to write, only the warnings need decoding.
-        let encoded = self.cache.get_encoded(&job.key)?;
+        let encoded = self.cache.get_encoded(&key)?;
         let log = Program::encoded_log(&encoded).map_err(|_| Miss::Damaged)?;
-        Ok(Finished::new(job.found, Some(job.key), Status::Hit, job.input.locate(log)))
+        Ok(Finished::new(found, Some(key), Status::Hit, input.locate(log)))
     }
 
-    fn compile(&self, supervisor: &mut Supervisor, job: &Job) -> Result<(Key, Program), String> {
-        // Others may see this name, so it does not tell where the checkout lies.
-        let typed = job.found.path().with_file_name(job.found.name().file_name().unwrap_or_default());
-        let name = if typed.is_relative() { typed.strip_prefix(".").unwrap_or(&typed) } else { job.found.name() };
+    fn compile(&self, supervisor: &mut Supervisor, job: &Job) -> Outcome {
         let Compiled { key, encoded, took } =
-            supervisor.compile(self.args.setup(), self.args.timeout(), &name.to_string_lossy(), &job.input)?;
+            supervisor.compile(self.args.setup(), self.args.timeout(), &name(job.found), &job.input)?;
         if let Err(dropped) = self.cache.put_encoded(&key, &encoded, took) {
             self.dropped.get_or_init(|| dropped);
         }
@@ -153,25 +207,24 @@ impl<'a> Batch<'a> {
         Ok((key, program))
     }
 
-    fn finish_miss(&self, job: &Job, miss: Miss, result: &Result<(Key, Program), String>) -> Finished {
+    fn finish_miss(&self, job: &Job, miss: Miss, result: &Outcome) -> Finished {
         let Job { found, input, key } = job;
         let reasons = self.args.explain.then(|| self.history.explain(found, input, *key, miss));
         let finished = match result {
             Ok((key, program)) => {
                 self.history.record(found, input, *key);
-                self.finish(job, *key, program, Status::Compiled)
+                self.finish(found, input, *key, program, Status::Compiled)
             }
             Err(log) => Finished::new(found, Some(*key), Status::Failed, input.locate(log)),
         };
         Finished { reasons: reasons.unwrap_or_default(), ..finished }
     }
 
-    fn finish(&self, job: &Job, key: Key, program: &Program, status: Status) -> Finished {
-        let mut finished = Finished::new(job.found, Some(key), status, job.input.locate(&program.info_log));
-        match self.args.output.as_ref().map(|output| outputs::write(output, job.found, program, !self.args.no_metadata))
-        {
+    fn finish(&self, found: &Found, input: &Input, key: Key, program: &Program, status: Status) -> Finished {
+        let mut finished = Finished::new(found, Some(key), status, input.locate(&program.info_log));
+        match self.args.output.as_ref().map(|output| outputs::write(output, found, program, !self.args.no_metadata)) {
             Some(Ok(outputs)) if self.args.depfile.is_some() => {
-                let sources = job.input.paths().map(Into::into).collect();
+                let sources = input.paths().map(Into::into).collect();
                 finished.rule = Some(Rule { outputs, sources });
             }
             Some(Err(error)) => {
@@ -182,4 +235,11 @@ impl<'a> Batch<'a> {
         }
         finished
     }
+}
+
+/// Others may see this name, so it does not tell where the checkout lies.
+fn name(found: &Found) -> String {
+    let typed = found.path().with_file_name(found.name().file_name().unwrap_or_default());
+    let name = if typed.is_relative() { typed.strip_prefix(".").unwrap_or(&typed) } else { found.name() };
+    name.to_string_lossy().into()
 }

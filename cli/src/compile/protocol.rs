@@ -3,6 +3,7 @@
 //! They talk over a socket, which is the worker's standard input. So nothing that a compiler
 //! prints can get between them.
 
+use std::borrow::Cow;
 use std::io::{self, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
@@ -13,14 +14,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shadercache_compilers::driver::Introduction;
 use shadercache_compilers::glslang::{Glslang, SpirvVersion};
+use shadercache_compilers::source::Input;
 use shadercache_metadata::Key;
 
 use super::args::Target;
 
 const MAX_MESSAGE_BYTES: usize = 1 << 30;
 
-/// The first message. A driver's worker answers it with a [`Greeting`]. Each later one is a name and an `Input`, and is
-/// answered with a [`Reply`].
+/// The first message. A driver's worker answers it with a [`Greeting`]. Each later one is an [`Order`].
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Setup {
     pub target: Target,
@@ -34,6 +35,14 @@ impl Setup {
         let Target::Spirv(target) = self.target else { return None };
         Some(Glslang::with_spirv(target, self.spirv.unwrap_or(target.spirv()), self.debug_info))
     }
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Order<'a> {
+    /// The worker sends `Some(Request)` for each include and waits for its `Answer`. Then it sends `None`.
+    Preprocess(Cow<'a, Input>),
+    /// With the program's name. The worker sends a [`Reply`].
+    Compile(Cow<'a, Input>, String),
 }
 
 /// Which driver it has loaded, or why there is none.

@@ -1,18 +1,19 @@
 //! Starts a worker process when one is needed, and replaces one that is lost.
 
+use std::borrow::Cow;
 use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use shadercache_compilers::driver::{Introduction, WORKER_ENVIRONMENT};
-use shadercache_compilers::source::Input;
+use shadercache_compilers::source::{Input, Reading};
 
 use super::args::Target;
-use super::protocol::{Channel, Greeting, Reply, Setup};
+use super::protocol::{Channel, Greeting, Order, Reply, Setup};
 use super::worker::MAX_GLSLANG_BYTES;
 
 /// glslang starts by filling tens of megabytes with its built-in symbols. One heap that grows in large steps, on huge
@@ -25,17 +26,45 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
+    /// Has the compiler's preprocessor ask `reading` for the includes that it reaches.
+    pub fn preprocess(&mut self, setup: Setup, timeout: Duration, reading: &mut Reading) -> Result<(), String> {
+        self.talk(setup, timeout, &mut |channel| {
+            let start = Instant::now();
+            channel.send(&Order::Preprocess(Cow::Borrowed(reading.input())))?;
+            while let Some(request) = channel.receive()? {
+                if start.elapsed() > timeout {
+                    return Err(ErrorKind::WouldBlock.into());
+                }
+                channel.send(&reading.answer(&request))?;
+            }
+            Ok(())
+        })
+    }
+
     pub fn compile(&mut self, setup: Setup, timeout: Duration, name: &str, input: &Input) -> Reply {
+        self.talk(setup, timeout, &mut |channel| {
+            channel.send(&Order::Compile(Cow::Borrowed(input), name.into()))?;
+            channel.receive()
+        })?
+    }
+
+    /// An error is a log that says how the worker was lost.
+    fn talk<T>(
+        &mut self,
+        setup: Setup,
+        timeout: Duration,
+        exchange: &mut dyn FnMut(&mut Channel) -> io::Result<T>,
+    ) -> Result<T, String> {
         let seasoned = self.worker.is_some();
         let mut worker = match self.worker.take() {
             Some(worker) => worker,
             None => Worker::start(setup, timeout)
                 .map_err(|error| format!("ERROR: the compiler cannot be started: {error}"))?,
         };
-        match worker.ask(name, input) {
+        match exchange(&mut worker.channel) {
             Ok(reply) => {
                 self.worker = Some(worker);
-                reply
+                Ok(reply)
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => {
                 Err(format!("ERROR: the compiler did not finish in {} s; --timeout allows more", timeout.as_secs()))
@@ -43,7 +72,7 @@ impl Supervisor {
             // An earlier program may have done the damage.
             Err(_) if seasoned => {
                 drop(worker);
-                self.compile(setup, timeout, name, input)
+                self.talk(setup, timeout, exchange)
             }
             Err(_) => Err(worker.obituary(setup.target)),
         }
@@ -83,11 +112,6 @@ impl Worker {
             worker.driver = Some(worker.channel.receive::<Greeting>().map_err(lost)?.map_err(io::Error::other)?);
         }
         Ok(worker)
-    }
-
-    fn ask(&mut self, name: &str, input: &Input) -> io::Result<Reply> {
-        self.channel.send(&(name, input))?;
-        self.channel.receive()
     }
 
     fn obituary(mut self, target: Target) -> String {

@@ -7,11 +7,11 @@ use std::time::Instant;
 
 use anyhow::{Context, anyhow};
 use shadercache_compilers::driver::SystemDriver;
-use shadercache_compilers::source::Input;
+use shadercache_compilers::source::{Answer, Input, Preprocessor, Request};
 use shadercache_core::programs::Compiler;
 
 use super::confine;
-use super::protocol::{Channel, Compiled, Reply, Setup};
+use super::protocol::{Channel, Compiled, Order, Reply, Setup};
 use crate::names;
 use crate::outcome::{Outcome, Status};
 
@@ -42,9 +42,18 @@ pub fn worker() -> Outcome {
 }
 
 /// Answers until the command hangs up.
-fn serve(mut channel: Channel, compiler: &impl Compiler<Input = Input>) -> io::Result<()> {
-    while let Ok((name, input)) = channel.receive::<(String, Input)>() {
-        channel.send(&compile(compiler, &name, &input))?;
+fn serve(mut channel: Channel, compiler: &(impl Compiler<Input = Input> + Preprocessor)) -> io::Result<()> {
+    while let Ok(order) = channel.receive() {
+        match order {
+            Order::Preprocess(input) => {
+                compiler.request_includes(input.into_owned(), &mut |request| {
+                    let answer = channel.send(&Some(request)).and_then(|()| channel.receive());
+                    answer.unwrap_or_else(|lost| Answer::refused(lost.to_string()))
+                });
+                channel.send(&None::<Request>)?;
+            }
+            Order::Compile(input, name) => channel.send(&compile(compiler, &name, &input))?,
+        }
     }
     Ok(())
 }

@@ -5,28 +5,16 @@ use std::fs;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use bincode::config::{self, Config};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use shadercache_core::{Bucket, Entry, MAX_VALUE_BYTES, Miss, Space, Store};
+use shadercache_core::{Bucket, Miss, Space, Store};
 use shadercache_metadata::{HashKind, Key, KeyBuilder};
 
 use super::invocation::Invocation;
 use super::places::Place;
 use super::probe::{Answer, Probe, Prober};
 use super::uncached::Reason;
-
-/// A command has a list of probes for each set of files that it has read. An edit to a file makes no new list.
-const MAX_LISTS: usize = 16;
-
-const LABEL_END: &str = " (exec)";
-
-/// What a command has asked of the file system, the latest run first.
-#[derive(Serialize, Deserialize)]
-struct Questions {
-    name: String,
-    lists: Vec<Vec<Probe>>,
-}
+use crate::names::EXEC_LABEL_END;
+use crate::records::{Records, encode, get};
 
 /// Bytes, cut wherever the checkout's path belongs.
 type Pieces = Vec<Vec<u8>>;
@@ -69,9 +57,7 @@ pub struct Entries {
     bucket: Bucket,
     label: String,
     key: Key,
-    known: Questions,
-    /// What became of looking for those.
-    miss: Miss,
+    records: Records<Probe>,
 }
 
 impl Entries {
@@ -79,47 +65,32 @@ impl Entries {
         let places = &invocation.places;
         let mut contents = |path| prober.ask(&Probe::Contents(places.place(path)));
         let build = contents(&invocation.compiler);
-        // With the sources in this key, each version of them has its own few lists.
+        // With the sources in this key, each version of them has its own few records.
         let sources: Vec<_> = invocation.inputs.iter().map(|input| contents(input)).collect();
         let compiler = (invocation.tool, places.place(&invocation.compiler), build);
         let words = (invocation.portable_arguments(), invocation.portable_variables());
         let key = hash("exec 1: a command", &(compiler, places.place(&invocation.places.working), words, sources));
 
-        let label = format!("{} {}{LABEL_END}", invocation.tool, &hash("", &build).to_string()[..8]);
+        let label = format!("{} {}{EXEC_LABEL_END}", invocation.tool, &hash("", &build).to_string()[..8]);
         let bucket = store.bucket(Space::Bytes, &label).patient();
-        let (known, miss) = match get(&bucket, &key) {
-            Ok(known) => (known, Miss::Absent),
-            Err(miss) => (Questions { name: format!("{} (what it reads)", invocation.name), lists: Vec::new() }, miss),
-        };
-        Self { bucket, label, key, known, miss }
+        Self { records: Records::get(&bucket, &key), bucket, label, key }
     }
 
     pub fn label(&self) -> &str {
-        self.label.trim_end_matches(LABEL_END)
+        self.label.trim_end_matches(EXEC_LABEL_END)
     }
 
     pub fn find(&self, prober: &mut Prober) -> Result<Produced, Miss> {
-        let mut miss = self.miss;
-        for probes in &self.known.lists {
-            let answers = probes.iter().map(|probe| (probe, prober.ask(probe)));
-            match get(&self.bucket, &self.result_key(answers)) {
-                Ok(result) => return Ok(result),
-                Err(Miss::Absent) => {}
-                Err(other) => miss = other,
-            }
-        }
-        Err(miss)
+        self.records.find(|probes| get(&self.bucket, &self.result_key(probes.iter().map(|p| (p, prober.ask(p))))))
     }
 
-    pub fn put(mut self, answers: &BTreeMap<Probe, Answer>, result: &Produced, took: Duration) -> Result<(), Reason> {
+    pub fn put(self, answers: &BTreeMap<Probe, Answer>, result: &Produced, took: Duration) -> Result<(), Reason> {
         let key = self.result_key(answers.iter().map(|(probe, &answer)| (probe, answer)));
-        let probes: Vec<_> = answers.keys().cloned().collect();
-        self.known.lists.retain(|list| *list != probes);
-        self.known.lists.insert(0, probes);
-        self.known.lists.truncate(MAX_LISTS);
         let stored = self.bucket.put_compiled(&key, &encode(result), took);
         stored
-            .and_then(|()| self.bucket.put(&self.key, &encode(&self.known)))
+            .and_then(|()| {
+                self.records.put_with(&self.bucket, &self.key, &result.name, answers.keys().cloned().collect())
+            })
             .map_err(|why| format!("the store refused it: {why}"))
     }
 
@@ -128,28 +99,6 @@ impl Entries {
     }
 }
 
-/// The name in an entry of `exec`. Both kinds start with one.
-pub fn name_of(entry: &Entry, read: impl FnOnce() -> Result<Vec<u8>, Miss>) -> Option<String> {
-    let is_ours = entry.space == Space::Bytes && entry.driver.ends_with(LABEL_END);
-    decode(&is_ours.then(read)?.ok()?)
-}
-
-fn get<T: DeserializeOwned>(bucket: &Bucket, key: &Key) -> Result<T, Miss> {
-    decode(&bucket.get_vec(key)?).ok_or(Miss::Damaged)
-}
-
 fn hash(purpose: &str, value: &impl Serialize) -> Key {
     KeyBuilder::new(HashKind::Blake3, purpose).bytes(encode(value)).finish()
-}
-
-fn encode(value: &impl Serialize) -> Vec<u8> {
-    bincode::serde::encode_to_vec(value, format()).expect("these types are plain data")
-}
-
-fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    Some(bincode::serde::decode_from_slice(bytes, format()).ok()?.0)
-}
-
-fn format() -> impl Config {
-    config::standard().with_limit::<MAX_VALUE_BYTES>()
 }

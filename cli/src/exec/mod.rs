@@ -1,8 +1,7 @@
 //! `exec`: runs another shader compiler through the cache.
 //!
-//! On a miss the compiler is watched, and each question that it asks of the file system becomes a probe. The list of
-//! probes is stored under a key of the command, and the result under that key with the probes' answers. So a later run
-//! asks the same questions itself, and finds a result only if it gets the same answers.
+//! On a miss the compiler is watched, and each question that it asks of the file system becomes a probe. The probes are
+//! the command's [record](crate::records), and the result is stored under their answers.
 
 mod entries;
 mod explain;
@@ -22,11 +21,10 @@ use std::time::Instant;
 
 use shadercache_core::{Options, Store};
 
-pub use entries::name_of;
-
 use crate::commands::facts::{describe_missing, missing_packs};
 use crate::context::Context;
 use crate::outcome::Outcome;
+use crate::run::end_like;
 use crate::terminal::{BAD, Text};
 use entries::{Entries, print_streams};
 use explain::History;
@@ -57,7 +55,7 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     let ended = through_cache(&store, &args).inspect_err(|reason| leave_uncached(&store, &args, reason));
     drop(store);
     if let Ok(status) = ended {
-        watch::end_like(status);
+        end_like(status);
     }
     let error = Command::new(&args.command[0]).args(&args.command[1..]).exec();
     anstream::eprintln!("{BAD}error:{BAD:#} cannot run {}: {error}", Text::path(args.command[0].as_ref()));

@@ -10,9 +10,8 @@ use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::FileExt;
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Output, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::sync::mpsc;
 use std::thread;
 
@@ -219,19 +218,6 @@ fn read_path(thread: u32, address: u64) -> Option<PathBuf> {
     };
     bytes.truncate(memchr::memchr(0, &bytes[..length])?);
     Some(OsString::from_vec(bytes).into())
-}
-
-/// Ends this process as the program ended.
-pub fn end_like(status: ExitStatus) -> ! {
-    if let Some(signal) = status.signal() {
-        // SAFETY: the calls take only numbers. A core of this process would hide the program's.
-        unsafe {
-            libc::prctl(libc::PR_SET_DUMPABLE, 0 as c_long);
-            libc::signal(signal, libc::SIG_DFL);
-            libc::raise(signal);
-        }
-    }
-    std::process::exit(status.code().unwrap_or(1))
 }
 
 fn checked(result: c_int) -> io::Result<c_int> {

@@ -15,6 +15,7 @@ use shadercache_runtime::Tally;
 use crate::context::Context;
 use crate::outcome::Outcome;
 use crate::terminal::{BAD, Text};
+pub use child::end_like;
 use report::Report;
 
 const BACKEND: &str = "MESA_DISK_CACHE_SHADERCACHE";

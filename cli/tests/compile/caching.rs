@@ -41,6 +41,31 @@ fn a_newly_shadowed_include_misses() {
 }
 
 #[test]
+fn only_the_headers_that_were_read_count() {
+    let project = Project::new();
+    let includes = "#ifdef OTHER\n#include \"other.glsl\"\n#endif\n// #include \"other.glsl\"\n#include \"tint.glsl\"";
+    project.write("a.frag", fragment(includes, "TINT")).write("tint.glsl", "#define TINT 0.5");
+    for target in crate::preprocessor::targets() {
+        let words = format!("{target} a.frag --separable -o out --depfile a.d");
+        project.write("other.glsl", "// One.").compile(&words).expect(0, 1, 0);
+        project.write("other.glsl", "// Two.").compile(&words).expect(1, 0, 0);
+        assert!(String::from_utf8(project.read("a.d")).unwrap().contains(": a.frag tint.glsl\n"));
+        project.compile(&format!("{words} -D OTHER")).expect(0, 1, 0);
+        project.write("other.glsl", "// Three.").compile(&format!("{words} -D OTHER")).expect(0, 1, 0);
+    }
+}
+
+#[test]
+fn a_program_hits_without_its_record() {
+    let project = with_nested_include();
+    project.compile(NESTED).expect(0, 2, 0);
+    assert_eq!(project.json("list --kind bytes")["entries"][0]["name"], "src/a (what it reads)");
+    project.json("purge --kind bytes");
+    project.compile(NESTED).expect(2, 0, 0);
+    assert_eq!(project.json("inspect")["entries"], 3);
+}
+
+#[test]
 fn each_option_is_in_the_key_and_is_explained() {
     let project = Project::new();
     project.write("a.vert", VERTEX);
@@ -108,16 +133,21 @@ fn hits_start_no_compiler() {
     if !crate::project::has_tool("strace") {
         return;
     }
-    let project = Project::new();
-    project.write("a.vert", VERTEX);
+    let project = with_nested_include();
     let workers = || {
         let mut traced = project.command("strace");
-        traced.args("-f -e execve shadercache compile --target opengl a.vert".split(' '));
+        traced.args("-f -e execve shadercache compile --target opengl src -j 1 -I lib -D SCALE=2.0".split(' '));
         let output = traced.output().unwrap();
         assert!(output.status.success(), "{output:?}");
         String::from_utf8_lossy(&output.stderr).matches("compile-worker").count()
     };
     assert_eq!([workers(), workers()], [1, 0]);
+    // Each branch has its own record of what is included.
+    let branch = |outer| project.write("lib/outer.glsl", outer);
+    branch("#include \"other.glsl\"").write("lib/other.glsl", "#define TINT 0.5");
+    assert_eq!([workers(), workers()], [1, 0]);
+    branch("#include <inner.glsl>\n");
+    assert_eq!(workers(), 0);
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn generated_trees_mean_the_same_to_the_driver() {
 }
 
 /// Each target that can be tested here.
-fn targets() -> impl Iterator<Item = &'static str> {
+pub fn targets() -> impl Iterator<Item = &'static str> {
     ["opengl"].into_iter().chain(crate::driver::with_driver().map(|_| "driver"))
 }
 
@@ -143,6 +143,17 @@ fn every_target_takes_the_include_extensions_and_reports_a_missing_file() {
             .compile(&format!("{target} pack/world --separable"))
             .expect(0, 0, 1)
             .says("cannot include /lib/tint.glsl: no such");
+    }
+}
+
+#[test]
+fn headers_with_more_macros_than_a_first_stack_takes_are_followed() {
+    let project = Project::new();
+    let chain: String = (0..9000).map(|n| format!("#define M{n} {n}\n")).collect();
+    project.write("many.glsl", chain + "#include \"tint.glsl\"").write("tint.glsl", "#define TINT 0.5");
+    project.write("a.frag", fragment("#include \"many.glsl\"", "TINT"));
+    for target in targets() {
+        project.compile(&format!("{target} a.frag --separable")).expect(0, 1, 0);
     }
 }
 

@@ -82,8 +82,9 @@ pub fn check_a_second_machine_compiles_nothing(url: &str, env: &[(&'static str, 
     }
     let compiled = |machine: &Machine| machine.json(&["compile", "--target", "opengl", "sky.vert"])["compiled"].clone();
     assert_eq!(compiled(&machines[0]), 1);
-    assert_eq!(machines[0].json(&["push", url])["entries"], 1);
-    assert_eq!(machines[1].json(&["pull", url])["entries"], 1);
+    // The program, and the record of what it includes.
+    assert_eq!(machines[0].json(&["push", url])["entries"], 2);
+    assert_eq!(machines[1].json(&["pull", url])["entries"], 2);
     assert_eq!(compiled(&machines[1]), 0);
 }
 

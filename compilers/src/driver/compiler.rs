@@ -9,7 +9,7 @@ use shadercache_metadata::{Key, Program, Stage};
 use super::describe::describe;
 use super::gl::{Gl, ProgramObject};
 use super::{NoDriver, enums as gl, glsl, identity, state};
-use crate::source::Input;
+use crate::source::{Ask, Input, Preprocessor};
 
 /// Compiles, links and restores programs on a GL or GL ES context.
 ///
@@ -85,6 +85,12 @@ impl GlCompiler {
             object.enable(gl::PROGRAM_SEPARABLE)?;
         }
         object.set_binary(binary).map(|()| object)
+    }
+}
+
+impl Preprocessor for GlCompiler {
+    fn request_includes(&self, mut input: Input, ask: Ask) {
+        glsl::request_includes(&mut input, &self.gl.features, ask);
     }
 }
 

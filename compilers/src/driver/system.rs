@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use shadercache_core::programs::{CompileError, Compiler};
 use shadercache_metadata::{Dialect, Key, Program};
 
-use super::{Context, GlCompiler, NoDriver, Profile, identity};
-use crate::source::{Input, Version};
+use super::{Context, GlCompiler, NoDriver, Profile, glsl, identity};
+use crate::source::{Ask, Input, Preprocessor, Version};
 
 /// The environment for a process that does nothing but compile with a [`SystemDriver`].
 ///
@@ -71,6 +71,18 @@ impl SystemDriver {
     fn on(&self, profile: Profile) -> Result<&GlCompiler, NoDriver> {
         let (compiler, context) = self.contexts[profile as usize].as_ref().map_err(Clone::clone)?;
         if context.make_current() { Ok(compiler) } else { Err(NoDriver::Context(profile)) }
+    }
+}
+
+impl Preprocessor for SystemDriver {
+    fn request_includes(&self, mut input: Input, ask: Ask) {
+        // A header can call for the compatibility profile, which defines other macros.
+        let mut tried = None;
+        while let Some(profile) = Some(self.identity.profile(&input)).filter(|&now| tried.replace(now) != Some(now)) {
+            if let Ok((compiler, _)) = &self.contexts[profile as usize] {
+                glsl::request_includes(&mut input, &compiler.gl.features, ask);
+            }
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Owned handles over glslang's C interface.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, c_char};
 use std::ptr::{self, NonNull};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
@@ -10,8 +10,8 @@ use shadercache_metadata::Stage;
 
 use super::includer::{Includer, shadercache_glslang_read};
 use super::limits::LIMITS;
-use super::units::Units;
-use super::{SpirvVersion, Target};
+use super::target::{SpirvVersion, Target};
+use super::units::{Units, c_string, file_name};
 use crate::source::Walk;
 
 /// The version of a unit with no `#version`. glslang also gives it to the `VULKAN` and `GL_SPIRV`
@@ -115,27 +115,29 @@ impl<'a> Shader<'a> {
     /// Compiles the unit. Tells whether it is valid, and returns the log.
     pub fn parse(&mut self) -> (bool, String) {
         // SAFETY: the shader is live.
-        (self.read(false), unsafe { string(sys::glslang_shader_get_info_log(self.raw.as_ptr())) })
+        (self.read(false, Walk::new(self.units.input, self.unit)), unsafe {
+            string(sys::glslang_shader_get_info_log(self.raw.as_ptr()))
+        })
     }
 
     /// The text with its includes in place, its macros expanded and its conditions decided.
-    pub fn preprocess(mut self) -> String {
-        self.read(true);
+    pub fn preprocess(mut self, walk: Walk) -> String {
+        self.read(true, walk);
         // SAFETY: the shader is live.
         unsafe { string(sys::glslang_shader_get_preprocessed_code(self.raw.as_ptr())) }
     }
 
-    fn read(&mut self, only_preprocess: bool) -> bool {
+    fn read(&mut self, only_preprocess: bool, walk: Walk) -> bool {
         let Self { raw, session, units, unit } = *self;
-        let text = c_string(&units.text(unit));
+        let (text, name) = (c_string(&units.text(unit)), file_name(units.input, unit, session.debug_info));
         // SAFETY: all that is passed outlives the call, and glslang copies what it keeps. The C interface's message
         // bits are those of the C++ one.
         unsafe {
-            let mut includer = Includer::new(raw.as_ptr(), Walk::new(units.input, unit), &units.names);
+            let mut includer = Includer::new(raw.as_ptr(), walk, session.debug_info);
             shadercache_glslang_read(
                 raw.as_ptr(),
                 text.as_ptr(),
-                units.names[unit].as_ptr(),
+                name.as_ptr(),
                 &LIMITS,
                 DEFAULT_VERSION,
                 session.messages().0 as u32,
@@ -200,11 +202,6 @@ impl Drop for Linked<'_> {
         // SAFETY: this handle owns the program.
         unsafe { sys::glslang_program_delete(self.raw.as_ptr()) }
     }
-}
-
-/// A NUL becomes a character that the compiler refuses, so that it cannot cut the text short.
-pub(super) fn c_string(text: &str) -> CString {
-    CString::new(text.replace('\0', "\u{fffd}")).expect("no NUL is left")
 }
 
 /// # Safety

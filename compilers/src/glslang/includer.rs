@@ -1,13 +1,14 @@
 //! Answers glslang's preprocessor when it reaches an `#include`.
 #![allow(unsafe_code)]
 
-use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::sync::Arc;
 
 use glslang_sys as sys;
 
 use super::log::ONCE_WARNING;
-use crate::source::Walk;
+use super::units::file_name;
+use crate::source::{Text, Walk};
 
 #[repr(C)]
 struct Answer {
@@ -41,19 +42,18 @@ unsafe extern "C" {
 pub(super) struct Includer<'a> {
     shader: *mut sys::glslang_shader_t,
     walk: Walk<'a>,
-    /// What to call each of the input's files.
-    names: &'a [CString],
+    debug_info: bool,
     /// How much of the shader's log has been searched for `#pragma once`.
     log_bytes: usize,
-    /// The texts that glslang may still point into.
-    lent: Vec<Cow<'a, str>>,
+    /// The names and texts that glslang may still point into.
+    lent: Vec<(CString, Arc<Text>)>,
 }
 
 impl<'a> Includer<'a> {
     /// # Safety
     /// `shader` outlives the includer.
-    pub unsafe fn new(shader: *mut sys::glslang_shader_t, walk: Walk<'a>, names: &'a [CString]) -> Self {
-        Self { shader, walk, names, log_bytes: 0, lent: Vec::new() }
+    pub unsafe fn new(shader: *mut sys::glslang_shader_t, walk: Walk<'a>, debug_info: bool) -> Self {
+        Self { shader, walk, debug_info, log_bytes: 0, lent: Vec::new() }
     }
 
     /// The callbacks, which hold while `self` is neither moved nor used.
@@ -75,12 +75,12 @@ impl<'a> Includer<'a> {
     fn enter(&mut self, name: &str, local: bool) -> Answer {
         self.notice_once();
         let (name, text, entered) = match self.walk.enter(name, local) {
-            Ok(Some((file, text))) => (self.names[file].as_c_str(), text, true),
-            Ok(None) => (c"skipped", "".into(), false),
-            Err(reason) => (c"", reason.into(), false),
+            Ok(Some((file, text))) => (file_name(self.walk.input(), file, self.debug_info), text, true),
+            Ok(None) => (c"skipped".into(), Text::new(String::new()), false),
+            Err(reason) => (CString::default(), Text::new(reason), false),
         };
-        let answer = Answer { name: name.as_ptr(), text: text.as_ptr(), length: text.len(), entered };
-        self.lent.push(text);
+        let answer = Answer { name: name.as_ptr(), text: text.body.as_ptr(), length: text.body.len(), entered };
+        self.lent.push((name, text));
         answer
     }
 }

@@ -31,7 +31,7 @@ use shadercache_metadata::{
     ApiState, CompilerSettings, DriverIdentity, HashKind, Key, Keyer, Program, Stage, StageSet,
 };
 
-use crate::source::Input;
+use crate::source::{Ask, Input, Preprocessor, Walk};
 use ffi::{Linked, Session, Shader};
 use log::{explain_failure, has_errors, without_false_mismatches};
 use module::Module;
@@ -100,7 +100,7 @@ impl Glslang {
     /// `None` when `log` says why not.
     fn build(&self, input: &Input, log: &mut String) -> Option<Program> {
         let session = Session::new(self.target, self.spirv, self.debug_info);
-        let units = Units::new(input, self.debug_info);
+        let units = Units::new(input);
         let mut binaries = generate(&session, &units, log)?;
         // Vulkan needs only booleans and alignments from the source, and a macro can paste any word together.
         let needs_outline = !self.is_vulkan() || ["bool", "bvec", "align", "##"].iter().any(|word| units.mention(word));
@@ -109,7 +109,7 @@ impl Glslang {
         for (stage, module) in &modules {
             let mut outline = Outline::default();
             for unit in (0..input.stages().len()).filter(|&unit| needs_outline && input.stages()[unit] == *stage) {
-                outline.add(&Shader::new(&session, &units, unit).preprocess());
+                outline.add(&Shader::new(&session, &units, unit).preprocess(Walk::new(input, unit)));
             }
             let declared = declare::declare(*stage, self.is_vulkan(), module, &outline);
             logged(checks::check(&declared.unit, module, &outline), log)?;
@@ -174,6 +174,24 @@ impl Compiler for Glslang {
 
     fn load(&self, _: &Program) -> Option<()> {
         Some(())
+    }
+}
+
+impl Preprocessor for Glslang {
+    fn request_includes(&self, mut input: Input, ask: Ask) {
+        let session = Session::new(self.target, self.spirv, self.debug_info);
+        let raised = |units: &Units| Vec::from_iter((0..units.input.stages().len()).map(|n| units.raised_version(n)));
+        // A header can keep a unit's version from being raised, and a condition can depend on that version.
+        loop {
+            let before = input.clone();
+            let units = Units::new(&before);
+            for unit in (0..before.stages().len()).filter(|&unit| units.check_version(self.target, unit).is_ok()) {
+                Shader::new(&session, &units, unit).preprocess(Walk::growing(&mut input, ask, unit));
+            }
+            if raised(&units) == raised(&Units::new(&input)) {
+                return;
+            }
+        }
     }
 }
 

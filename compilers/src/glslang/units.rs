@@ -2,28 +2,21 @@
 
 use std::ffi::CString;
 
-use super::Target;
-use super::ffi::c_string;
+use super::target::Target;
 use crate::source::{Input, Version};
 
 pub(super) struct Units<'a> {
     pub input: &'a Input,
     /// What glslang reads before each unit.
     pub preamble: CString,
-    /// What to call each file. Only debug information puts the real names in the key.
-    pub names: Vec<CString>,
     versions: Vec<Option<Version>>,
 }
 
 impl<'a> Units<'a> {
-    pub fn new(input: &'a Input, debug_info: bool) -> Self {
-        // glslang puts a name in quotes, where nothing can be escaped.
-        let quotable = |name: &str| name.replace('\\', "/").replace(['"', '\n', '\r'], "_");
-        let names = input.names().zip(1..).map(|(name, n)| if debug_info { quotable(name) } else { format!("@{n}") });
+    pub fn new(input: &'a Input) -> Self {
         Self {
             input,
             preamble: c_string(&(input.define_lines() + "#extension GL_GOOGLE_include_directive : enable\n")),
-            names: names.map(|name| c_string(&name)).collect(),
             versions: input.versions().map(|rest| Version::parse(rest?)).collect(),
         }
     }
@@ -75,4 +68,16 @@ impl<'a> Units<'a> {
         };
         (is_old && has_later && !could_tell()).then_some(330)
     }
+}
+
+/// What glslang calls a file. Only debug information puts the real names in the key.
+pub(super) fn file_name(input: &Input, file: usize, debug_info: bool) -> CString {
+    // glslang puts a name in quotes, where nothing can be escaped.
+    let quotable = || input.name(file).replace('\\', "/").replace(['"', '\n', '\r'], "_");
+    c_string(&if debug_info { quotable() } else { format!("@{}", file + 1) })
+}
+
+/// A NUL becomes a character that the compiler refuses, so that it cannot cut the text short.
+pub(super) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\u{fffd}")).expect("no NUL is left")
 }

@@ -114,6 +114,11 @@ impl ShaderFile {
     pub fn name(&self) -> PathBuf {
         self.stem.with_added_extension(&self.extension)
     }
+
+    /// The name as debug information, and so a key, has it on every system.
+    pub fn portable_name(&self) -> String {
+        Vec::from_iter(self.name().iter().map(|part| part.to_string_lossy())).join("/")
+    }
 }
 
 /// Finds the programs in files and folders, in the order of their names.

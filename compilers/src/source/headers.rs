@@ -1,26 +1,25 @@
-//! Finds the files that a program could include, reading each once however many programs use it.
+//! Finds the file that an `#include` names, reading each once however many programs use it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::input::{File, Input, Text};
-use super::scan::Request;
+use super::file::Text;
 use super::text::read_text;
 
 /// A device and an inode.
-type Inode = (u64, u64);
+pub(super) type Inode = (u64, u64);
 
 #[derive(Clone, Debug)]
-struct Header {
-    text: Arc<Text>,
-    inode: Inode,
+pub(super) struct Header {
+    pub text: Arc<Text>,
+    pub inode: Inode,
     /// Its own includes are searched beside the name that it was reached by. So a file that is linked into two
     /// folders is two headers.
-    folder: Inode,
+    pub folder: Inode,
 }
 
 /// Every include file met so far.
@@ -37,39 +36,11 @@ impl Headers {
         Self { search, ..Self::default() }
     }
 
-    /// Appends every file that the units can reach, and links each request to its file.
-    pub fn complete(&mut self, input: &mut Input) {
-        let (mut positions, mut originals) = (HashMap::new(), HashMap::new());
-        let mut names: HashSet<_> = input.files.iter().map(|file| file.name.clone()).collect();
-        let mut next = 0;
-        while let Some(file) = input.files.get(next) {
-            let (text, from) = (file.text.clone(), file.path().to_owned());
-            let links = text.requests.iter().map(|request| {
-                let (path, header) = self.find(&from, request)?;
-                let index = *positions.entry((header.folder, header.inode)).or_insert(input.files.len());
-                if index == input.files.len() {
-                    let mut name: Arc<str> = request.name.as_str().into();
-                    if !names.insert(name.clone()) {
-                        name = format!("{name} ({index})").into();
-                    }
-                    let original =
-                        Some(*originals.entry(header.inode).or_insert(index)).filter(|&first| first != index);
-                    input.files.push(File { original, ..File::new(name, Some(&path), header.text) });
-                } else if input.files[index].path() != path {
-                    input.other_paths.push(path);
-                }
-                Ok(index)
-            });
-            input.files[next].includes = links.collect();
-            next += 1;
-        }
-    }
-
-    /// A rooted name is searched like any other, as glslc does, and last of all taken as it stands.
-    fn find(&mut self, from: &Path, request: &Request) -> Result<(PathBuf, Header), String> {
-        let name = request.name.replace('\\', "/");
+    /// Searches `beside`, and then the include folders. A rooted name is searched like any other, as glslc does, and
+    /// last of all taken as it stands.
+    pub fn find(&mut self, beside: Option<&Path>, name: &str) -> Result<(PathBuf, Header), String> {
+        let name = name.replace('\\', "/");
         let below = Path::new(name.trim_start_matches('/'));
-        let beside = from.parent().filter(|_| request.local);
         let folders = beside.into_iter().chain(self.search.iter().map(PathBuf::as_path));
         for folder in folders.chain(name.starts_with('/').then_some(Path::new("/"))) {
             let path: PathBuf = folder.join(below).components().filter(|part| *part != Component::CurDir).collect();

@@ -8,12 +8,16 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use shadercache_metadata::{ApiState, Key, Keyer, Stage};
 
-use super::scan::{self, Request, leading_directive};
+use super::file::{File, Text};
+use super::includes::{Answer, Request};
+use super::scan::{self, leading_directive};
 use super::text::tidy;
 use super::version::Version;
-use super::walk::MAX_INCLUDE_DEPTH;
 
-/// A program's units, every file that they could include, its defines and its API state.
+/// How deep includes may nest.
+pub const MAX_INCLUDE_DEPTH: usize = 64;
+
+/// A program's units, the files that they include, its defines and its API state.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Input {
     /// What the application would set before linking.
@@ -23,80 +27,18 @@ pub struct Input {
     pub(super) stages: Vec<Stage>,
     /// The units, then their includes.
     pub(super) files: Vec<File>,
+    /// Where each `#include` leads: a position among the files, or why there is none.
+    pub(super) includes: BTreeMap<Request, Result<usize, String>>,
     /// The further paths by which some of those were reached.
     #[serde(skip)]
     pub(super) other_paths: Vec<PathBuf>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct File {
-    /// A name that is the same in every checkout.
-    pub name: Arc<str>,
-    /// Where it was read. This stays in the process that read it.
-    #[serde(skip)]
-    pub path: Option<Arc<Path>>,
-    pub text: Arc<Text>,
-    /// For each of its text's requests, a position among the files, or why there is none.
-    pub includes: Vec<Result<usize, String>>,
-    /// The earlier file that this one is, by way of a link.
-    pub original: Option<usize>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Text {
-    pub body: String,
-    /// The line of its file at which the body starts.
-    pub first_line: u32,
-    /// The `#version` that its file gives it from outside the body.
-    pub version: Option<String>,
-    pub requests: Vec<Request>,
-    digest: [u8; 32],
-}
-
-impl Text {
-    pub fn new(body: String) -> Arc<Self> {
-        Self::section(body, 1, None)
-    }
-
-    pub fn section(body: String, first_line: u32, version: Option<String>) -> Arc<Self> {
-        let (digest, requests) = (blake3::hash(body.as_bytes()).into(), scan::requests(&body));
-        Arc::new(Self { body, first_line, version, requests, digest })
-    }
-
-    /// The body less the `#version` that it starts with. Its lines keep their numbers.
-    pub fn without_version(&self) -> Cow<'_, str> {
-        let Some(version) = leading_directive(&self.body).filter(|first| first.name == "version") else {
-            return self.body.as_str().into();
-        };
-        let breaks: String = self.body[version.span.clone()].matches('\n').collect();
-        [&self.body[..version.span.start], &breaks, &self.body[version.span.end..]].concat().into()
-    }
-}
-
-impl File {
-    pub fn new(name: Arc<str>, path: Option<&Path>, text: Arc<Text>) -> Self {
-        Self { name, path: path.map(Arc::from), text, includes: Vec::new(), original: None }
-    }
-
-    pub fn path(&self) -> &Path {
-        self.path.as_deref().unwrap_or(Path::new(&*self.name))
-    }
-
-    /// What one of its `#include` lines leads to.
-    pub fn include(&self, name: &str, local: bool) -> Result<usize, String> {
-        let position = self.text.requests.binary_search_by_key(&(name, local), |known| (&known.name, known.local));
-        self.includes[position.map_err(|_| "write the file's name in the directive, as plain text")?].clone()
-    }
-}
-
 impl Input {
     /// A program from texts in memory, which can include nothing.
     pub fn from_texts(units: &[(Stage, &str)]) -> Self {
-        let files = units.iter().map(|&(stage, text)| {
-            let text = Text::new(tidy(text.into()));
-            let includes = vec![Err("the shader was not read from a folder".into()); text.requests.len()];
-            File { includes, ..File::new(stage.name().into(), None, text) }
-        });
+        let files =
+            units.iter().map(|&(stage, text)| File::new(stage.name().into(), None, Text::new(tidy(text.into()))));
         Self { stages: units.iter().map(|&(stage, _)| stage).collect(), files: files.collect(), ..Self::default() }
     }
 
@@ -105,16 +47,31 @@ impl Input {
         let mut key = keyer.builder("sources, as a preprocessor reads them");
         key.list(self.stages.iter(), |key, &stage| key.number(stage as u8));
         key.list(self.defines.iter(), |key, (name, value)| key.bytes(name).bytes(value));
-        key.list(self.files.iter(), |key, File { text, includes, original, .. }| {
+        key.list(self.files.iter(), |key, File { text, original, .. }| {
             key.bytes(text.digest).number(text.first_line).number(original.unwrap_or(0) as u64);
-            key.optional(text.version.as_ref());
-            key.list(includes.iter(), |key, included| match included {
-                Ok(index) => key.number(true).number(*index as u64),
-                Err(reason) => key.number(false).bytes(reason),
-            })
+            key.optional(text.version.as_ref())
+        });
+        key.list(self.includes.iter(), |key, (Request { from, name, local }, position)| {
+            key.number(*from as u64)
+                .bytes(name)
+                .number(*local)
+                .number(position.as_ref().map_or(u64::MAX, |&n| n as u64))
         });
         // Units share their includes, so one hash stands for them all.
         keyer.program(&[(Stage::default(), key.finish())], &self.state)
+    }
+
+    pub(super) fn add(&mut self, request: &Request, answer: Answer) {
+        self.files.extend(answer.new);
+        self.includes.insert(request.clone(), answer.position);
+    }
+
+    /// The `#include` that a file starts with.
+    pub(super) fn leading_include(&self, from: usize) -> Option<Request> {
+        let body = &self.files[from].text.body;
+        let first = leading_directive(body).filter(|first| first.name == "include")?;
+        let mention = scan::mentions(&body[first.span.start..]).next()?;
+        Some(Request { from, name: mention.name.into(), local: mention.local })
     }
 
     /// The stage of each unit.
@@ -133,13 +90,11 @@ impl Input {
             return Some((implied, None));
         }
         for _ in 0..MAX_INCLUDE_DEPTH {
-            let body = &self.files[file].text.body;
-            let first = leading_directive(body)?;
+            let first = leading_directive(&self.files[file].text.body)?;
             if first.name == "version" {
                 return Some((first.rest, Some(file)));
             }
-            let (_, request) = scan::mentions(&body[first.span.start..]).next().filter(|_| first.name == "include")?;
-            file = self.files[file].include(&request.name, request.local).ok()?;
+            file = *self.includes.get(&self.leading_include(file)?)?.as_ref().ok()?;
         }
         None
     }
@@ -166,6 +121,12 @@ impl Input {
         self.files[file].original.unwrap_or(file)
     }
 
+    /// The name that debug information gives a file.
+    #[cfg(feature = "glslang")]
+    pub(crate) fn name(&self, file: usize) -> &str {
+        &self.files[file].name
+    }
+
     /// The line of its file at which a unit starts.
     pub fn first_line(&self, unit: usize) -> u32 {
         self.files[unit].text.first_line
@@ -188,7 +149,11 @@ impl Input {
 
     /// The text of each unit and each include.
     pub fn bodies(&self) -> impl Iterator<Item = &str> {
-        self.files.iter().map(|file| file.text.body.as_str())
+        self.bodies_from(0)
+    }
+
+    pub(crate) fn bodies_from(&self, file: usize) -> impl Iterator<Item = &str> {
+        self.files[file..].iter().map(|file| file.text.body.as_str())
     }
 
     /// The name that debug information gives each unit, and then each include.

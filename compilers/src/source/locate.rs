@@ -1,6 +1,7 @@
 //! Puts file paths into a compiler's log.
 
-use super::input::{File, Input};
+use super::file::File;
+use super::input::Input;
 
 impl Input {
     /// Rewrites the places in a log as `path:line:`, the form that editors follow.

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use shadercache_metadata::ApiState;
 
+use super::file::{File, Text};
 use super::find::Found;
 use super::headers::Headers;
-use super::input::{File, Input, Text};
+use super::input::Input;
+use super::reading::{Preprocessor, Reading};
 use super::scan::pragma_stages;
 use super::shader_test::ShaderTest;
 use super::text::{Cause, ReadError, read_text};
@@ -29,14 +31,23 @@ impl Reader {
         Self { headers: Mutex::new(Headers::new(include_dirs)), defines: Arc::new(defines), state }
     }
 
-    /// Reads a program and all that it could include.
+    /// Reads a program, and the includes that `compiler`'s preprocessor reaches. The input is for that compiler.
     ///
-    /// A missing include is no error yet, because a condition may leave it out.
-    pub fn read(&self, found: &Found) -> Result<Input, ReadError> {
+    /// A missing include is no error yet. The compile reports it, with its place.
+    pub fn read(&self, found: &Found, compiler: &impl Preprocessor) -> Result<Input, ReadError> {
+        let mut reading = self.start(found)?;
+        if reading.may_include() {
+            compiler.request_includes(reading.input().clone(), &mut |request| reading.answer(request));
+        }
+        Ok(reading.into_input())
+    }
+
+    /// Reads a program's units, for a caller that runs the preprocessor elsewhere or remembers what it asked for.
+    pub fn start(&self, found: &Found) -> Result<Reading<'_>, ReadError> {
         let mut input = Input { state: self.state.clone(), defines: self.defines.clone(), ..Input::default() };
         for file in &found.files {
             let body = read_text(&file.path)?;
-            let name: Arc<str> = file.name().to_string_lossy().into();
+            let name: Arc<str> = file.portable_name().into();
             let mut add = |stage, text| {
                 input.stages.push(stage);
                 input.files.push(File::new(name.clone(), Some(&file.path), text));
@@ -56,10 +67,6 @@ impl Reader {
         if input.stages.is_empty() {
             return Err(ReadError { path: found.path().into(), cause: Cause::NoShaders });
         }
-        if input.files.iter().any(|file| !file.text.requests.is_empty()) {
-            let mut headers = self.headers.lock().unwrap_or_else(PoisonError::into_inner);
-            headers.complete(&mut input);
-        }
-        Ok(input)
+        Ok(Reading::new(input, &self.headers))
     }
 }

@@ -4,29 +4,25 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::memmem;
-use serde::{Deserialize, Serialize};
 use shadercache_metadata::Stage;
 
-/// The file that an `#include` asks for.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Request {
-    pub name: String,
-    /// Written in quotes, so the including file's folder is searched first.
+/// What looks like an `#include`.
+pub(crate) struct Mention<'a> {
+    /// Where its name stands, with the delimiters.
+    #[cfg_attr(not(feature = "driver"), allow(dead_code))]
+    pub span: Range<usize>,
+    pub name: &'a str,
+    /// The name is in quotes.
     pub local: bool,
 }
 
-/// Every file that a preprocessor could ask for while it reads `text`, sorted.
-pub(crate) fn requests(text: &str) -> Vec<Request> {
-    let mut requests: Vec<_> = mentions(&join_continued_lines(text)).map(|(_, request)| request).collect();
-    requests.sort_unstable();
-    requests.dedup();
-    requests
+/// False only if no preprocessor could find an `#include` in the text.
+pub(crate) fn may_include(text: &str) -> bool {
+    after_directive(&join_continued_lines(text), "include").next().is_some()
 }
 
-/// Whatever looks like an `#include` in a text with no continued lines, with the place of its delimited name.
-///
-/// It takes no notice of conditions, comments or strings around the directive. So it finds too much, never too little.
-pub(crate) fn mentions(text: &str) -> impl Iterator<Item = (Range<usize>, Request)> {
+/// Each mention in a text with no continued lines, whatever conditions, comments or strings are around it.
+pub(crate) fn mentions(text: &str) -> impl Iterator<Item = Mention<'_>> {
     /// glslang's longest token. It also keeps the search linear.
     const MAX_NAME_BYTES: usize = 1024;
     after_directive(text, "include").filter_map(move |rest| {
@@ -35,7 +31,7 @@ pub(crate) fn mentions(text: &str) -> impl Iterator<Item = (Range<usize>, Reques
         let close = if local { b'"' } else { b'>' };
         let length = inside.bytes().take(MAX_NAME_BYTES + 1).take_while(|&b| b != b'\n').position(|b| b == close)?;
         let start = text.len() - rest.len();
-        Some((start..start + length + 2, Request { name: inside[..length].into(), local }))
+        Some(Mention { span: start..start + length + 2, name: &inside[..length], local })
     })
 }
 
@@ -145,8 +141,9 @@ mod tests {
     fn no_spelling_hides_an_include() {
         let text = "#include \"a\"\n  #  include <b> // note\nprint(\"/*\");\n#include \"c//d\"\n\
             # /* why */ inc\\\nlude /* this */ \"e\\\nf\"\n#include \"a\"\nif (include < 3 && x > 2) {}\n";
-        let names: Vec<_> = requests(text).into_iter().map(|request| request.name).collect();
-        assert_eq!(names, ["a", "b", "c//d", "ef"]);
+        let joined = join_continued_lines(text);
+        assert_eq!(Vec::from_iter(mentions(&joined).map(|mention| mention.name)), ["a", "b", "c//d", "ef", "a"]);
+        assert!(may_include("#inc\\\nlude <a>") && !may_include("#extension GL_GOOGLE_include_directive : enable"));
     }
 
     #[test]
@@ -158,8 +155,8 @@ mod tests {
             let text: String = (0..random.usize(..16)).map(|_| words[random.usize(..words.len())]).collect();
             let joined = join_continued_lines(&text);
             assert_eq!(joined.matches('\n').count(), text.matches('\n').count(), "{text:?}");
-            for (span, request) in mentions(&joined) {
-                assert_eq!(joined[span.start + 1..span.end - 1], request.name, "{text:?}");
+            for Mention { span, name, .. } in mentions(&joined) {
+                assert_eq!(joined[span.start + 1..span.end - 1], *name, "{text:?}");
             }
             assert!(leading_directive(&text).is_none_or(|first| text[first.span].starts_with('#')), "{text:?}");
             assert_eq!(pragma_stages(&text), []);

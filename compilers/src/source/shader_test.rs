@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use shadercache_metadata::Stage;
 
-use super::input::Text;
+use super::file::Text;
 use super::scan::leading_directive;
 use super::text::lines;
 

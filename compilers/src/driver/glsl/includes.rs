@@ -20,8 +20,8 @@ use shadercache_metadata::Stage;
 
 use super::{STACK_BYTES, tokens};
 use crate::driver::features::Features;
-use crate::source::scan::{self, Request};
-use crate::source::{Input, Walk};
+use crate::source::scan::{self, Mention};
+use crate::source::{Ask, Input, Walk};
 
 /// These only ask for what is done here, and a driver may lack them.
 const EXTENSIONS: [&str; 3] =
@@ -32,20 +32,7 @@ const DISAGREES: &str = "#error cannot include this file: the condition depends 
 /// One text for each unit, with `#line` markers that [`Input::locate`] maps back to files.
 pub fn texts(input: &Input, features: &Features) -> Result<Vec<(Stage, String)>, CompileError> {
     let text = |unit: usize| {
-        let (version, body) = input.split_version(unit);
-        let number = input.line_number(unit, input.first_line(unit));
-        let text = format!("{version}{}#line {number} {}\n{body}", input.define_lines(), unit + 1);
-        if scan::requests(&body).is_empty() && !EXTENSIONS.iter().any(|name| body.contains(name)) {
-            return Ok(text);
-        }
-        // The preprocessor recurses, and a panic in it must not reach an engine.
-        let macros: usize = input.bodies().map(tokens::count_macros).sum();
-        let thread =
-            std::thread::Builder::new().stack_size(STACK_BYTES.saturating_mul(1 + macros / tokens::MAX_MACROS));
-        let done = std::thread::scope(|scope| {
-            thread.spawn_scoped(scope, || resolve(input, unit, &text, features)).ok()?.join().ok()?
-        });
-        done.ok_or_else(|| {
+        text(Walk::new(input, unit), unit, features).ok_or_else(|| {
             let line = input.first_line(unit);
             CompileError::new(format!("ERROR: {}:{line}: the macros nest too deeply to follow the includes", unit + 1))
         })
@@ -53,11 +40,44 @@ pub fn texts(input: &Input, features: &Features) -> Result<Vec<(Stage, String)>,
     input.stages().iter().enumerate().map(|(unit, &stage)| Ok((stage, text(unit)?))).collect()
 }
 
+/// Adds each include that the preprocessor reaches to `input`.
+pub fn request_includes(input: &mut Input, features: &Features, ask: Ask) {
+    for unit in 0..input.stages().len() {
+        // A pass gives up where the headers hold more macros than its stack was made for. The next has a larger one.
+        let mut room = 0;
+        while room < macro_room(input) {
+            room = macro_room(input);
+            text(Walk::growing(input, ask, unit), unit, features);
+        }
+    }
+}
+
+/// How many macros the preprocessor's stack must have room for.
+fn macro_room(input: &Input) -> usize {
+    input.bodies().map(tokens::count_macros).sum::<usize>().max(tokens::MAX_MACROS).next_power_of_two()
+}
+
+fn text(walk: Walk, unit: usize, features: &Features) -> Option<String> {
+    let input = walk.input();
+    let (version, body) = input.split_version(unit);
+    let number = input.line_number(unit, input.first_line(unit));
+    let text = format!("{version}{}#line {number} {}\n{body}", input.define_lines(), unit + 1);
+    if !scan::may_include(&body) && !EXTENSIONS.iter().any(|name| body.contains(name)) {
+        return Some(text);
+    }
+    // The preprocessor recurses, and a panic in it must not reach an engine.
+    let room = macro_room(input);
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES.saturating_mul(room / tokens::MAX_MACROS));
+    std::thread::scope(|scope| {
+        thread.spawn_scoped(scope, || resolve(walk, unit, &text, features, room)).ok()?.join().ok()?
+    })
+}
+
 /// A file that the preprocessor is reading.
 struct Open {
     text: String,
-    /// What each `#include "N/"` of the text stands for.
-    requests: Vec<Request>,
+    /// What each `#include "N/"` of the text stands for: a name, and whether it was in quotes.
+    requests: Vec<(String, bool)>,
     file: usize,
     /// The preprocessor's number for this reading of it.
     id: u32,
@@ -74,10 +94,10 @@ impl Open {
     fn new(text: &str, file: usize, line: u32) -> Option<Self> {
         let joined = scan::join_continued_lines(text);
         let (mut text, mut requests, mut copied) = (String::new(), Vec::new(), 0);
-        for (span, request) in scan::mentions(&joined).filter(|(_, request)| !request.name.contains("*/")) {
+        for Mention { span, name, local } in scan::mentions(&joined).filter(|mention| !mention.name.contains("*/")) {
             if let Some(before) = joined.get(copied..span.start) {
                 write!(text, "{before}\"{}/f\"", requests.len()).ok()?;
-                requests.push(request);
+                requests.push((name.into(), local));
                 copied = span.end;
             }
         }
@@ -123,8 +143,9 @@ impl FileSystem for Next<'_> {
     }
 }
 
-fn resolve(input: &Input, unit: usize, text: &str, features: &Features) -> Option<String> {
-    let (mut walk, mut out, next) = (Walk::new(input, unit), String::new(), Cell::default());
+fn resolve(mut walk: Walk, unit: usize, text: &str, features: &Features, macro_room: usize) -> Option<String> {
+    let (mut out, next) = (String::new(), Cell::default());
+    let (mut macros, mut files_counted) = (0, 0);
     let (mut open, mut entering) = (Vec::<Open>::new(), Some(Open::new(text, unit, 0)?));
     let mut processor = Processor::new_with_fs(Next(&next));
     let mut events =
@@ -162,15 +183,24 @@ fn resolve(input: &Input, unit: usize, text: &str, features: &Features) -> Optio
                 let number =
                     written.rsplit_once("/f\"").and_then(|(before, _)| before.rsplit('"').next()?.parse().ok());
                 let request = number.and_then(|number: usize| current.requests.get(number));
-                let (name, local) = request.map_or(("this file", true), |request| (&request.name, request.local));
+                let Some(&(ref name, local)) = request else {
+                    write!(out, "#error cannot include this file: write its name as plain text{breaks}").ok()?;
+                    continue;
+                };
                 match walk.enter(name, local) {
                     Ok(Some((file, text))) => {
-                        let header = entering.insert(Open::new(&text, file, input.line_number(unit, 1))?);
+                        let input = walk.input();
+                        macros += input.bodies_from(files_counted).map(tokens::count_macros).sum::<usize>();
+                        files_counted = input.names().len();
+                        if macros > macro_room {
+                            return None;
+                        }
+                        let header = entering.insert(Open::new(&text.body, file, input.line_number(unit, 1))?);
                         out += &header.marker();
                         next.set(header.text.clone());
                     }
                     Ok(None) => {
-                        let file = input.original(walk.resolve(name, local).ok()?);
+                        let file = walk.resolve(name, local).ok().map(|file| walk.input().original(file))?;
                         write!(out, "#ifndef SHADERCACHE_ONCE_{file}\n{DISAGREES}\n#endif\n{}", current.marker())
                             .ok()?;
                     }
@@ -179,7 +209,7 @@ fn resolve(input: &Input, unit: usize, text: &str, features: &Features) -> Optio
             }
             DirectiveKind::Pragma(pragma) if !masked && pragma.raw().split(['/', ' ', '\t']).next() == Some("once") => {
                 let breaks = current.skip(span, &mut out);
-                write!(out, "#define SHADERCACHE_ONCE_{}{breaks}", input.original(current.file)).ok()?;
+                write!(out, "#define SHADERCACHE_ONCE_{}{breaks}", walk.input().original(current.file)).ok()?;
                 walk.mark_once();
             }
             DirectiveKind::Line(_) if !masked => {

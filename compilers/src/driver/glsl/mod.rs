@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use shadercache_metadata::Stage;
 
 use super::features::Features;
-pub use includes::texts;
+pub use includes::{request_includes, texts};
 pub use lookup::{Path, Scope};
 
 /// glsl-lang's preprocessor recurses on nested macros and conditions, as deep as `tokens` lets it.
