@@ -1,6 +1,6 @@
 //! The list of commands. Each command declares its own arguments and help.
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{compact, completions, export, import, inspect, limit, list, man, purge, verify};
 #[cfg(feature = "share")]
@@ -81,8 +81,8 @@ impl Command {
             Self::Push(args) => push::run(context, args),
             #[cfg(feature = "share")]
             Self::Pull(args) => pull::run(context, args),
-            Self::Completions(args) => completions::run(context, args),
-            Self::Man(args) => man::run(context, args),
+            Self::Completions(args) => completions::run(context, args, Cli::command()),
+            Self::Man(args) => man::run(context, args, Cli::command()),
         }
     }
 }

@@ -8,6 +8,7 @@ mod exec;
 mod history;
 mod keys;
 mod mesa_import;
+mod missing_packs;
 mod names;
 mod outcome;
 mod records;

@@ -1,9 +1,7 @@
 //! `completions`
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::args::Cli;
 use crate::context::Context;
 use crate::outcome::{Outcome, Status};
 
@@ -16,9 +14,8 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(context: &Context, args: Args) -> Outcome {
+pub fn run(context: &Context, args: Args, all: clap::Command) -> Outcome {
     // The generators would offer hidden commands too.
-    let all = Cli::command();
     let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
     let mut command = clap::Command::new("shadercache")
         .version(env!("CARGO_PKG_VERSION"))

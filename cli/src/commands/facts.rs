@@ -1,11 +1,10 @@
 //! What several reports say in the same way.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use shadercache_core::{Entry, Imported, Origin, Store};
+use shadercache_core::{Entry, Imported, Store};
 use shadercache_mesa_formats::Survey;
 
 use crate::terminal::{BAD, Entries, Text, unix_seconds, warn};
@@ -76,14 +75,4 @@ pub fn warn_of_evictions(store: &Store) {
     if let evicted @ 1.. = store.counters().evictions {
         warn(format_args!("making room evicted {}; `shadercache limit` raises the cap", Entries(evicted)));
     }
-}
-
-/// The packs that were asked for by name, and are not there. A default folder need not exist.
-pub fn missing_packs(store: &Store) -> impl Iterator<Item = &Path> {
-    let packs = &store.settings().packs;
-    packs.value.iter().map(|path| path.as_path()).filter(|path| packs.origin != Origin::Default && !path.exists())
-}
-
-pub fn describe_missing(store: &Store, pack: &Path) -> String {
-    format!("{} names {}, which does not exist", store.settings().packs.origin, pack.display())
 }

@@ -4,10 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Context as _;
-use clap::CommandFactory;
 use serde_json::json;
 
-use crate::args::Cli;
 use crate::context::Context;
 use crate::outcome::{Outcome, Status};
 use crate::terminal::Text;
@@ -20,8 +18,8 @@ pub struct Args {
     folder: Option<PathBuf>,
 }
 
-pub fn run(context: &Context, args: Args) -> Outcome {
-    let command = Cli::command().disable_help_subcommand(true);
+pub fn run(context: &Context, args: Args, all: clap::Command) -> Outcome {
+    let command = all.disable_help_subcommand(true);
     if let Some(folder) = args.folder {
         fs::create_dir_all(&folder)
             .and_then(|()| clap_mangen::generate_to(command, &folder))

@@ -12,7 +12,6 @@ use shadercache_compilers::glslang::{self, SpirvVersion};
 use shadercache_compilers::source::Grouping;
 use shadercache_metadata::{ApiState, XfbMode};
 
-use super::protocol::Setup;
 use crate::outcome::Usage;
 
 const EXAMPLES: &str = "\
@@ -126,10 +125,6 @@ impl Args {
 
     pub fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout.get())
-    }
-
-    pub fn setup(&self) -> Setup {
-        Setup { target: self.target, spirv: self.target_spv, debug_info: self.debug_info }
     }
 
     pub fn state(&self) -> ApiState {

@@ -8,6 +8,7 @@ use shadercache_core::programs::Compiler;
 use shadercache_metadata::Key;
 
 use super::args::Args;
+use super::protocol::Setup;
 use super::supervisor::meet_driver;
 
 pub enum Backend {
@@ -17,9 +18,9 @@ pub enum Backend {
 
 impl Backend {
     pub fn new(args: &Args, store: &Store) -> anyhow::Result<Self> {
-        Ok(match args.setup().glslang() {
+        Ok(match Setup::of(args).glslang() {
             Some(glslang) => Self::Glslang(glslang),
-            None => Self::Driver(Identity::noted_or(store, || meet_driver(args.setup(), args.timeout()))?),
+            None => Self::Driver(Identity::noted_or(store, || meet_driver(Setup::of(args), args.timeout()))?),
         })
     }
 

@@ -14,7 +14,7 @@ use super::args::Args;
 use super::backend::Backend;
 use super::depfile::Rule;
 use super::explain::History;
-use super::protocol::Compiled;
+use super::protocol::{Compiled, Setup};
 use super::report::{Finished, Status};
 use super::supervisor::Supervisor;
 use super::{outputs, parallel};
@@ -165,7 +165,7 @@ impl<'a> Batch<'a> {
 
     fn preprocess_and_compile(&self, supervisor: &mut Supervisor, missed: &Missed) -> Finished {
         let mut reading = missed.reading.clone();
-        let preprocessed = supervisor.preprocess(self.args.setup(), self.args.timeout(), &mut reading);
+        let preprocessed = supervisor.preprocess(Setup::of(self.args), self.args.timeout(), &mut reading);
         let requests = reading.requests().to_vec();
         let job = self.job(missed.found, reading.into_input());
         // The program may be there although its record is not.
@@ -198,7 +198,7 @@ impl<'a> Batch<'a> {
 
     fn compile(&self, supervisor: &mut Supervisor, job: &Job) -> Outcome {
         let Compiled { key, encoded, took } =
-            supervisor.compile(self.args.setup(), self.args.timeout(), &name(job.found), &job.input)?;
+            supervisor.compile(Setup::of(self.args), self.args.timeout(), &name(job.found), &job.input)?;
         if let Err(dropped) = self.cache.put_encoded(&key, &encoded, took) {
             self.dropped.get_or_init(|| dropped);
         }

@@ -22,8 +22,8 @@ use shadercache_core::{Options, Store};
 pub use args::Args;
 pub use worker::worker;
 
-use crate::commands::facts::{describe_missing, missing_packs};
 use crate::context::Context;
+use crate::missing_packs::{describe_missing, missing_packs};
 use crate::outcome::{Outcome, Status, Usage};
 use crate::terminal::warn;
 use args::Target;

@@ -17,7 +17,7 @@ use shadercache_compilers::glslang::{Glslang, SpirvVersion};
 use shadercache_compilers::source::Input;
 use shadercache_metadata::Key;
 
-use super::args::Target;
+use super::args::{Args, Target};
 
 const MAX_MESSAGE_BYTES: usize = 1 << 30;
 
@@ -30,6 +30,10 @@ pub struct Setup {
 }
 
 impl Setup {
+    pub fn of(args: &Args) -> Self {
+        Self { target: args.target, spirv: args.target_spv, debug_info: args.debug_info }
+    }
+
     /// `None` for the driver target.
     pub fn glslang(self) -> Option<Glslang> {
         let Target::Spirv(target) = self.target else { return None };

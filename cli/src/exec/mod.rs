@@ -21,8 +21,8 @@ use std::time::Instant;
 
 use shadercache_core::{Options, Store};
 
-use crate::commands::facts::{describe_missing, missing_packs};
 use crate::context::Context;
+use crate::missing_packs::{describe_missing, missing_packs};
 use crate::outcome::Outcome;
 use crate::run::end_like;
 use crate::terminal::{BAD, Text};

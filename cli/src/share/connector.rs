@@ -11,10 +11,16 @@ use object_store::client::{
     HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpResponse, HttpService, ReqwestConnector,
 };
 
-use super::remote::deadline;
-
+/// A transfer is given up after this long, plus its time at the slowest rate.
+const PATIENCE: Duration = Duration::from_secs(10);
+pub const SLOWEST_BYTES_PER_SECOND: u64 = 32 << 10;
 const CONNECTION_TRIES: u32 = 4;
 const BETWEEN_TRIES: Duration = Duration::from_millis(100);
+
+/// How long one try at a transfer may take.
+pub fn deadline(bytes: u64) -> Duration {
+    PATIENCE + Duration::from_secs(bytes / SLOWEST_BYTES_PER_SECOND)
+}
 
 #[derive(Debug)]
 pub struct PromptConnector;

@@ -1,7 +1,5 @@
 //! A remote as content-addressed objects, behind blocking calls.
 
-use std::time::Duration;
-
 use anyhow::anyhow;
 use blake3::Hash;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -9,14 +7,12 @@ use object_store::ObjectStoreExt;
 use object_store::path::Path;
 use tokio::runtime::{self, Runtime};
 
+use super::connector::{SLOWEST_BYTES_PER_SECOND, deadline};
 use super::location::Location;
 
 const REQUESTS_AT_ONCE: usize = 16;
 /// How much is downloaded before it is handed on. A larger object comes alone.
 const BATCH_BYTES: u64 = 32 << 20;
-/// A transfer is given up after this long, plus its time at the slowest rate.
-const PATIENCE: Duration = Duration::from_secs(10);
-const SLOWEST_BYTES_PER_SECOND: u64 = 32 << 10;
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -132,11 +128,6 @@ impl Remote {
         let cause = self.location.secrets.iter().fold(cause, |cause, secret| cause.replace(secret, "[hidden]"));
         Err(anyhow!("cannot {doing} {}: {}", self.name(), cause.trim()))
     }
-}
-
-/// How long one try at a transfer may take.
-pub fn deadline(bytes: u64) -> Duration {
-    PATIENCE + Duration::from_secs(bytes / SLOWEST_BYTES_PER_SECOND)
 }
 
 /// Keeps the code and message of S3's error document.

@@ -5,8 +5,8 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 
-use super::NoDriver;
 use super::functions::functions;
+use super::{NoDriver, Profile};
 
 type Handle = *mut c_void;
 
@@ -40,17 +40,6 @@ functions! {
         query_devices = eglQueryDevicesEXT(i32, *mut Handle, *mut i32) -> u32;
         device_string = eglQueryDeviceStringEXT(Handle, i32) -> *const c_char;
     }
-}
-
-/// The kind of a GL context. The same GLSL can compile differently in each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Profile {
-    /// Desktop GL, with all its older features.
-    Compatibility,
-    /// Desktop GL 3.2 or later, without them.
-    Core,
-    /// GL ES.
-    Es,
 }
 
 /// A context of the system's GL driver that needs no window or display server.

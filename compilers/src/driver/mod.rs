@@ -17,15 +17,17 @@ mod glsl;
 mod identity;
 mod libraries;
 mod note;
+mod profile;
 mod reflect;
 mod state;
 mod system;
 
 pub use compiler::GlCompiler;
-pub use egl::{Context, Profile};
+pub use egl::Context;
 pub use error::NoDriver;
 pub use identity::replacing_variable;
 pub use note::Introduction;
+pub use profile::Profile;
 pub use system::{Identity, SystemDriver, WORKER_ENVIRONMENT};
 
 #[cfg(doctest)]

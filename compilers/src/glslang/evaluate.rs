@@ -1,11 +1,11 @@
 //! The values that constants have when nothing is specialised.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
-use rspirv::spirv::Op;
+use rspirv::spirv::{Op, Word};
 
 use super::instruction::Instruction;
-use super::module::Module;
 
 #[derive(Clone)]
 pub(super) enum Value {
@@ -57,12 +57,16 @@ impl Value {
     }
 }
 
-/// `None` for what is no constant.
-pub(super) fn evaluate(module: &Module, constant: Instruction) -> Option<Value> {
-    let ty = module.definition(constant.result_type?)?;
-    let component = if ty.op == Op::TypeVector { module.definition(ty.operands[0])? } else { ty };
+/// `None` for what is no constant. The maps hold what comes before it in the module.
+pub(super) fn evaluate(
+    constant: Instruction,
+    definitions: &HashMap<Word, Instruction>,
+    values: &HashMap<Word, Value>,
+) -> Option<Value> {
+    let ty = definitions.get(&constant.result_type?)?;
+    let component = if ty.op == Op::TypeVector { definitions.get(&ty.operands[0])? } else { ty };
     let width = if matches!(component.op, Op::TypeInt | Op::TypeFloat) { component.operands[0] } else { 1 };
-    let value = |id: &u32| module.value(*id).clone();
+    let value = |id: &u32| values.get(id).cloned().unwrap_or(Value::Unknown);
     Some(match (constant.op, constant.operands) {
         (Op::Constant | Op::SpecConstant, words) => {
             Value::scalar(words.iter().rfold(0, |bits, &word| bits << 32 | u64::from(word)), width)
@@ -79,7 +83,7 @@ pub(super) fn evaluate(module: &Module, constant: Instruction) -> Option<Value> 
         }
         (Op::SpecConstantOp, [op, operands @ ..]) => match (Op::from_u32(*op)?, operands) {
             (Op::CompositeExtract, [whole, path @ ..]) => {
-                path.iter().try_fold(module.value(*whole), |value, &index| value.part(index))?.clone()
+                path.iter().try_fold(&value(whole), |value, &index| value.part(index))?.clone()
             }
             (Op::CompositeInsert, [new, whole, path @ ..]) => value(whole).with_part(path, &value(new))?,
             (Op::VectorShuffle, [first, second, picks @ ..]) => {

@@ -217,7 +217,7 @@ impl<'a> Module<'a> {
         if self.has((id, None), Decoration::SpecId) {
             self.spec_constants.push(id);
         }
-        self.values.extend(evaluate(self, instruction).map(|value| (id, value)));
+        self.values.extend(evaluate(instruction, &self.definitions, &self.values).map(|value| (id, value)));
         let is_unknown = match (instruction.op, instruction.operands) {
             (Op::TypeArray | Op::TypeVectorIdEXT, &[element, length]) => {
                 self.unknown.contains(&element) || self.default_value(length).is_none()

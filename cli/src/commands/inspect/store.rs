@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use shadercache_core::{Band, Counters, Group, Store, Summary};
 
 use super::groups::{Groups, Row};
-use crate::commands::facts::{describe_missing, missing_packs};
 use crate::context::Context;
 use crate::exec::uncached;
+use crate::missing_packs::{describe_missing, missing_packs};
 use crate::outcome::{Outcome, Status};
 use crate::terminal::chart::{Histogram, field, histograms};
 use crate::terminal::{Bytes, Entries, FAINT, Span, Text, WARNING};

@@ -18,7 +18,7 @@ use glsl_lang_pp::processor::nodes::ParsedLine;
 use shadercache_core::programs::CompileError;
 use shadercache_metadata::Stage;
 
-use super::{STACK_BYTES, tokens};
+use super::tokens::{self, STACK_BYTES};
 use crate::driver::features::Features;
 use crate::source::scan::{self, Mention};
 use crate::source::{Ask, Input, Walk};

@@ -8,9 +8,8 @@ mod includes;
 mod lookup;
 mod parser;
 mod tokens;
+mod unit;
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use shadercache_metadata::Stage;
@@ -18,76 +17,7 @@ use shadercache_metadata::Stage;
 use super::features::Features;
 pub use includes::{request_includes, texts};
 pub use lookup::{Path, Scope};
-
-/// glsl-lang's preprocessor recurses on nested macros and conditions, as deep as `tokens` lets it.
-const STACK_BYTES: usize = 64 << 20;
-
-/// A program's units, each with its stage.
-pub type Units = Vec<(Stage, Unit)>;
-
-/// The declarations of one compilation unit.
-#[derive(Debug, Default)]
-pub struct Unit {
-    /// Qualifiers with no variable, such as `layout(early_fragment_tests) in;`.
-    pub defaults: Vec<Qualifiers>,
-    /// Global variables and blocks, in order.
-    pub variables: Vec<Variable>,
-    /// The types that each function marked `subroutine(...)` implements.
-    pub subroutines: HashMap<String, Vec<String>>,
-    /// The identifiers and keywords in function bodies.
-    pub mentions: HashSet<String>,
-}
-
-/// A global variable, a member, or a block (whose name is its instance name, and may be empty).
-#[derive(Clone, Debug)]
-pub struct Variable {
-    pub name: String,
-    pub qualifiers: Qualifiers,
-    pub ty: Declared,
-    /// Array lengths, outermost first.
-    pub lengths: Vec<Length>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Declared {
-    /// A built-in or subroutine type.
-    Named(String),
-    Struct(Arc<Aggregate>),
-    Block(Arc<Aggregate>),
-}
-
-#[derive(Debug)]
-pub struct Aggregate {
-    pub name: String,
-    pub members: Vec<Variable>,
-    /// Kept, so that counting never walks a struct twice.
-    locations: Option<u32>,
-}
-
-/// `None` if unsized, or beyond integer arithmetic on constants.
-pub type Length = Option<u32>;
-
-#[derive(Clone, Debug, Default)]
-pub struct Qualifiers {
-    /// Keywords, such as `uniform` or `flat`.
-    pub words: Vec<&'static str>,
-    /// Layout qualifiers in lower case, each with its value if it has one that could be computed.
-    pub layout: Vec<(String, Option<u32>)>,
-    /// The types in `subroutine(...)`.
-    pub subroutine_types: Vec<String>,
-}
-
-impl Qualifiers {
-    /// Whether a keyword or a layout qualifier is present.
-    pub fn has(&self, word: &str) -> bool {
-        self.words.contains(&word) || self.layout.iter().any(|(name, _)| name == word)
-    }
-
-    /// The value of a layout qualifier. The last one wins.
-    pub fn value(&self, word: &str) -> Option<u32> {
-        self.layout.iter().rfind(|(name, _)| name == word)?.1
-    }
-}
+pub use unit::*;
 
 /// Reads each text while `link` runs, with the macros that a driver with these features defines.
 ///
@@ -104,7 +34,7 @@ pub fn read_during<T, E>(
     };
     std::thread::scope(|scope| {
         let reader = std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
+            .stack_size(tokens::STACK_BYTES)
             .spawn_scoped(scope, || texts.iter().map(read).collect());
         let linked = link();
         abandoned.store(linked.is_err(), Ordering::Relaxed);

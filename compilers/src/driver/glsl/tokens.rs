@@ -11,6 +11,8 @@ use glsl_lang_pp::processor::{ProcessorState, str::process};
 use crate::driver::features::Features;
 use crate::source::Version;
 
+/// glsl-lang's preprocessor recurses on nested macros and conditions, as deep as the limits below let it.
+pub const STACK_BYTES: usize = 64 << 20;
 /// Bounds the memory that macros can claim.
 const MAX_TOKENS: usize = 1 << 22;
 /// These bound the preprocessor's recursion.
