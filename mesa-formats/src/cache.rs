@@ -1,48 +1,19 @@
 //! A cache folder, read one entry at a time.
 
+use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
-use std::{fmt, fs};
+use std::path::Path;
 
 use crate::database::Database;
+use crate::discover::Found;
+use crate::entry::Sink;
 use crate::error::Place;
 use crate::single_file::SingleFile;
-use crate::{Damage, Entry, Error, Fault, discover, indexed, marks, multi_file};
-
-/// One of Mesa's three layouts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Format {
-    /// A file for each entry, in `mesa_shader_cache`.
-    MultiFile,
-    /// Pairs of `mesa_cache.db` and `mesa_cache.idx`, in `mesa_shader_cache_db`.
-    Database,
-    /// Pairs of `.foz` files, in `mesa_shader_cache_sf`.
-    SingleFile,
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::MultiFile => "multi-file",
-            Self::Database => "database",
-            Self::SingleFile => "single-file",
-        })
-    }
-}
+use crate::{Damage, Entry, Error, Fault, Format, discover, indexed, marks, multi_file};
 
 /// The Mesa caches at one path.
 #[derive(Debug, Default)]
-pub struct Cache {
-    /// Multi-file subfolders, and the data files of the other two formats.
-    pub(crate) sources: Vec<(Format, PathBuf)>,
-    /// The `index` files, which hold key-only marks.
-    pub(crate) mark_files: Vec<PathBuf>,
-    /// What counts towards disk use. None lies inside another.
-    pub(crate) roots: Vec<PathBuf>,
-}
-
-/// What a format's reader reports to.
-pub(crate) type Sink<'a> = dyn FnMut(Place<'_>, Result<Entry<'_>, Fault>) + 'a;
+pub struct Cache(Found);
 
 impl Cache {
     /// Finds the caches at `path`: a cache's folder, a folder that holds some (as
@@ -50,12 +21,12 @@ impl Cache {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let is_dir = fs::metadata(path).map_err(|source| Error::Io { path: path.into(), source })?.is_dir();
         let cache = if is_dir { discover::folder(path)? } else { discover::file(path) };
-        if cache.roots.is_empty() { Err(Error::NotACache(path.into())) } else { Ok(cache) }
+        if cache.roots.is_empty() { Err(Error::NotACache(path.into())) } else { Ok(Self(cache)) }
     }
 
     /// The formats that are present.
     pub fn formats(&self) -> Vec<Format> {
-        let mut formats: Vec<_> = self.sources.iter().map(|source| source.0).collect();
+        let mut formats: Vec<_> = self.0.sources.iter().map(|source| source.0).collect();
         formats.sort();
         formats.dedup();
         formats
@@ -63,7 +34,7 @@ impl Cache {
 
     /// Real disk use, as `du` counts it.
     pub fn disk_bytes(&self) -> u64 {
-        let files = self.roots.iter().flat_map(walkdir::WalkDir::new);
+        let files = self.0.roots.iter().flat_map(walkdir::WalkDir::new);
         files.filter_map(|file| Some(file.ok()?.metadata().ok()?.blocks() * 512)).sum()
     }
 
@@ -81,8 +52,8 @@ impl Cache {
                 damaged(place.damage(fault));
             }
         };
-        let total = self.sources.len() as u64 * STEPS_PER_SOURCE;
-        for (before, (format, path)) in (0..).step_by(STEPS_PER_SOURCE as usize).zip(&self.sources) {
+        let total = self.0.sources.len() as u64 * STEPS_PER_SOURCE;
+        for (before, (format, path)) in (0..).step_by(STEPS_PER_SOURCE as usize).zip(&self.0.sources) {
             let progress = &mut |done, of| progress(before + done * STEPS_PER_SOURCE / of, total);
             let result = match format {
                 Format::MultiFile => multi_file::read_folder(path, sink),
@@ -99,8 +70,29 @@ impl Cache {
     /// Gives `visit` each key that Mesa marked without a value, which it does for a shader that
     /// compiled. Mesa's list is lossy; [`Entry::shader_keys`] names more of them.
     pub fn for_each_mark(&self, visit: &mut dyn FnMut(&[u8])) {
-        for path in &self.mark_files {
+        for path in &self.0.mark_files {
             marks::read(path, visit);
         }
     }
+}
+
+/// The key and the decompressed bytes of each intact entry of a multi-file cache, in the order in
+/// which they were written. This holds the names of all files, and one entry, in memory.
+pub fn oldest_first(path: &Path) -> Result<impl Iterator<Item = (Vec<u8>, Vec<u8>)> + use<>, Error> {
+    let Cache(mut cache) = Cache::open(path)?;
+    cache.sources.retain(|source| source.0 == Format::MultiFile);
+    let mut files = Vec::new();
+    for (_, folder) in &cache.sources {
+        for (key, file) in
+            multi_file::entry_files(folder).map_err(|source| Error::Io { path: folder.clone(), source })?
+        {
+            files.push((file.metadata().and_then(|file| file.modified()).ok(), key, file.path()));
+        }
+    }
+    files.sort();
+    let mut buffer = Vec::new();
+    Ok(files.into_iter().filter_map(move |(_, key, path)| {
+        let payload = multi_file::read_file(&path, &key, &mut buffer).ok()?.decompress().ok()?;
+        Some((key, payload))
+    }))
 }

@@ -1,20 +1,31 @@
 //! Finding Mesa's files by their names.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::database::Database;
 use crate::indexed::Layout;
 use crate::single_file::SingleFile;
-use crate::{Cache, Error, Format, marks, multi_file};
+use crate::{Error, Format, marks, multi_file};
 
 /// Single-file archives lie in `<driver id>/<GPU name>/`.
 const ARCHIVE_DEPTH: u8 = 2;
 /// Mesa's own deepest path needs 3. Only a loop of links goes further.
 const MAX_DEPTH: u8 = 4;
 
-pub fn file(path: &Path) -> Cache {
-    let mut cache = Cache::default();
+/// The files of the Mesa caches at one path.
+#[derive(Debug, Default)]
+pub struct Found {
+    /// Multi-file subfolders, and the data files of the other two formats.
+    pub sources: Vec<(Format, PathBuf)>,
+    /// The `index` files, which hold key-only marks.
+    pub mark_files: Vec<PathBuf>,
+    /// What counts towards disk use. None lies inside another.
+    pub roots: Vec<PathBuf>,
+}
+
+pub fn file(path: &Path) -> Found {
+    let mut cache = Found::default();
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let (format, data, index) = if name == "mesa_cache.db" || name == "mesa_cache.idx" {
         let data = path.with_extension("db");
@@ -35,12 +46,12 @@ pub fn file(path: &Path) -> Cache {
     cache
 }
 
-pub fn folder(path: &Path) -> Result<Cache, Error> {
+pub fn folder(path: &Path) -> Result<Found, Error> {
     fs::read_dir(path).map_err(|source| Error::Io { path: path.into(), source })?;
-    let mut cache = Cache::default();
+    let mut cache = Found::default();
     scan(&mut cache, path, 0, 0);
     if cache.sources.is_empty() {
-        cache = Cache::default();
+        cache = Found::default();
         scan(&mut cache, path, 0, ARCHIVE_DEPTH);
     }
     cache.sources.sort();
@@ -49,7 +60,7 @@ pub fn folder(path: &Path) -> Result<Cache, Error> {
 }
 
 /// Enters the subfolders that have Mesa's names, and all others for `any_name` more levels.
-fn scan(cache: &mut Cache, folder: &Path, depth: u8, any_name: u8) {
+fn scan(cache: &mut Found, folder: &Path, depth: u8, any_name: u8) {
     let roots_before = cache.roots.len();
     let mut is_root = folder.file_name().is_some_and(|name| is_cache_name(&name.to_string_lossy()));
     for child in fs::read_dir(folder).into_iter().flatten().flatten() {

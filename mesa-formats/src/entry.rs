@@ -4,17 +4,18 @@ use std::io::{self, Read, Write};
 
 use shadercache_blob::Reader;
 
-use crate::file::check_crc;
+use crate::error::Place;
+use crate::file::{MAX_ENTRY_BYTES, check_crc};
 use crate::{Fault, KEY_WIDTHS};
-
-/// The largest entry that is read, stored or decompressed. A larger one counts as damaged.
-pub const MAX_ENTRY_BYTES: u64 = 256 << 20;
 
 const MAX_NAME_BYTES: usize = 1024;
 const ITEM_VERSION: u8 = 1;
 const DRIVER_DATA: u32 = 0;
 const GLSL_PROGRAM: u32 = 1;
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+
+/// What a format's reader reports to.
+pub(crate) type Sink<'a> = dyn FnMut(Place<'_>, Result<Entry<'_>, Fault>) + 'a;
 
 /// The driver that wrote an entry. Mesa serves an entry only to an equal one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,7 +5,10 @@ use std::io;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 
-use crate::{Fault, MAX_ENTRY_BYTES};
+use crate::Fault;
+
+/// The largest entry that is read, stored or decompressed. A larger one counts as damaged.
+pub const MAX_ENTRY_BYTES: u64 = 256 << 20;
 
 pub struct ReadOnlyFile {
     pub file: File,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use shadercache_blob::Reader;
 
-use crate::cache::Sink;
+use crate::entry::Sink;
 use crate::error::Place;
 use crate::file::{ReadOnlyFile, check_crc};
 use crate::{Entry, Fault, KEY_WIDTHS};

@@ -17,16 +17,18 @@ mod discover;
 mod entry;
 mod error;
 mod file;
+mod format;
 mod indexed;
 mod marks;
 mod multi_file;
 mod single_file;
 mod survey;
 
-pub use cache::{Cache, Format};
-pub use entry::{DriverBuild, Entry, MAX_ENTRY_BYTES};
+pub use cache::{Cache, oldest_first};
+pub use entry::{DriverBuild, Entry};
 pub use error::{Damage, Error, Fault};
-pub use multi_file::oldest_first;
+pub use file::MAX_ENTRY_BYTES;
+pub use format::Format;
 pub use survey::{BuildTotal, Survey};
 
 /// Mesa changed its key width in 26.0 without changing any version field.

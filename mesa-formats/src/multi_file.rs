@@ -5,29 +5,10 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use crate::cache::Sink;
+use crate::entry::Sink;
 use crate::error::Place;
 use crate::file::ReadOnlyFile;
-use crate::{Cache, Entry, Error, Fault, Format, KEY_WIDTHS};
-
-/// The key and the decompressed bytes of each intact entry of a multi-file cache, in the order in
-/// which they were written. This holds the names of all files, and one entry, in memory.
-pub fn oldest_first(path: &Path) -> Result<impl Iterator<Item = (Vec<u8>, Vec<u8>)> + use<>, Error> {
-    let mut cache = Cache::open(path)?;
-    cache.sources.retain(|source| source.0 == Format::MultiFile);
-    let mut files = Vec::new();
-    for (_, folder) in &cache.sources {
-        for (key, file) in entry_files(folder).map_err(|source| Error::Io { path: folder.clone(), source })? {
-            files.push((file.metadata().and_then(|file| file.modified()).ok(), key, file.path()));
-        }
-    }
-    files.sort();
-    let mut buffer = Vec::new();
-    Ok(files.into_iter().filter_map(move |(_, key, path)| {
-        let payload = read_file(&path, &key, &mut buffer).ok()?.decompress().ok()?;
-        Some((key, payload))
-    }))
-}
+use crate::{Entry, Fault, KEY_WIDTHS};
 
 /// Whether this is one of the 256 subfolders. One that cannot be listed is, so as to be reported.
 pub(crate) fn holds_entries(folder: &Path) -> bool {
@@ -53,7 +34,7 @@ fn first_key_byte(folder: &Path) -> Option<u8> {
 }
 
 /// The files whose names are keys, which leaves out unfinished `.tmp` files.
-fn entry_files(folder: &Path) -> io::Result<impl Iterator<Item = (Vec<u8>, DirEntry)>> {
+pub(crate) fn entry_files(folder: &Path) -> io::Result<impl Iterator<Item = (Vec<u8>, DirEntry)>> {
     let first = first_key_byte(folder);
     Ok(fs::read_dir(folder)?.flatten().filter_map(move |file| {
         let mut key = hex::decode(file.file_name().as_bytes()).ok()?;
@@ -62,7 +43,7 @@ fn entry_files(folder: &Path) -> io::Result<impl Iterator<Item = (Vec<u8>, DirEn
     }))
 }
 
-fn read_file<'a>(path: &Path, key: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<Entry<'a>, Fault> {
+pub(crate) fn read_file<'a>(path: &Path, key: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<Entry<'a>, Fault> {
     let file = ReadOnlyFile::open(path)?;
     Entry::parse(key, key.len(), file.read(0, file.len, buffer)?)
 }

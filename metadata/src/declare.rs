@@ -100,12 +100,11 @@ macro_rules! choice {
 
 /// An enum whose variants each hold one value, stored as a tag and that value. The first is the default.
 macro_rules! one_of {
-    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident($ty:ty),)* }) => {
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident($ty:ty) = $word:literal,)* }) => {
         #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
-        #[serde(rename_all = "snake_case")]
         $(#[$meta])*
         pub enum $name {
-            $($(#[$variant_meta])* $variant($ty),)*
+            $($(#[$variant_meta])* #[serde(rename = $word)] $variant($ty),)*
         }
 
         const _: () = {
@@ -254,5 +253,14 @@ macro_rules! set {
                 Ok(())
             }
         }
+    };
+}
+
+/// An enum whose stored form, JSON and fields are written by hand.
+macro_rules! by_hand {
+    ($(#[$meta:meta])* $name:ident $variants:tt) => {
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+        $(#[$meta])*
+        pub enum $name $variants
     };
 }

@@ -18,6 +18,6 @@ pub mod query;
 mod validate;
 
 pub use codec::{DecodeError, FORMAT_VERSION};
-pub use key::{ApiState, CompilerSettings, DriverIdentity, HashKind, Include, Key, KeyBuilder, Keyer};
+pub use key::{ApiState, CompilerSettings, DriverIdentity, HashKind, Include, KeyBuilder, Keyer};
 pub use model::*;
 pub use validate::Invalid;

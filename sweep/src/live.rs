@@ -10,9 +10,9 @@ use shadercache_core::programs::{CompileError, Compiler};
 use shadercache_metadata::query::gl;
 use shadercache_metadata::{Base, Program, Type, Uniform};
 
+use crate::message::blaming;
 use crate::queries::{Answer, Answers, Enum, Query, layout_parameters};
 use crate::tally::Tally;
-use crate::worker::blaming;
 
 /// Calls a GL function by name. The arguments' types are the function's.
 macro_rules! call {

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use shadercache_compilers::driver::WORKER_ENVIRONMENT;
 use shadercache_compilers::source::Found;
 
+use crate::message::Message;
 use crate::tally::{Kind, Tally};
-use crate::worker::Message;
 
 pub fn sweep(programs: &[Found], jobs: usize) -> io::Result<Tally> {
     let (next, total) = (AtomicUsize::new(0), Mutex::new(Tally::default()));

@@ -9,7 +9,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use bincode::config::{self, Config};
-use plain::{CopyOf, Key};
+use plain::CopyOf;
 use shadercache_metadata::link::{self, Limits, UniformDeclaration, Unit};
 use shadercache_metadata::{ApiState, Base, Binary, HashKind, Keyer, Program, Stage, Type, query};
 

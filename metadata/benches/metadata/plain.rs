@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use shadercache_metadata as model;
 
 /// A plain copy of a value of the model.
@@ -25,7 +24,7 @@ macro_rules! record {
 }
 
 macro_rules! one_of {
-    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident($ty:ty),)* }) => {
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident($ty:ty) = $word:literal,)* }) => {
         #[derive(PartialEq, serde::Serialize, serde::Deserialize)]
         pub enum $name { $($variant($ty),)* }
 
@@ -39,10 +38,17 @@ macro_rules! one_of {
     };
 }
 
+macro_rules! by_hand {
+    ($(#[$meta:meta])* $name:ident $variants:tt) => {
+        #[derive(Default, PartialEq, serde::Serialize, serde::Deserialize)]
+        pub enum $name $variants
+    };
+}
+
 #[path = "../../src/model/records/mod.rs"]
 mod records;
 pub use records::Program;
-use records::{Array, Numeric, Struct, Target};
+use records::{Array, Struct, Type};
 
 /// Enums stay as they are, and sets become their bits.
 mod words {
@@ -70,21 +76,6 @@ pub trait Row {
 }
 impl<T> Row for T {
     type Id = u32;
-}
-
-#[derive(PartialEq, Serialize, Deserialize)]
-pub enum Type {
-    Void,
-    Numeric(Numeric),
-    Sampler(Target),
-    Texture(Target),
-    Image(Target),
-    SamplerState,
-    AtomicCounter,
-    AccelerationStructure,
-    Subroutine(String),
-    Array(Box<Array>),
-    Struct(Box<Struct>),
 }
 
 macro_rules! copies {
@@ -130,8 +121,8 @@ copies! {
         model::Type::SamplerState => Type::SamplerState,
         model::Type::AtomicCounter => Type::AtomicCounter,
         model::Type::AccelerationStructure => Type::AccelerationStructure,
-        model::Type::Subroutine(name) => Type::Subroutine(name.to_string()),
-        model::Type::Array(array) => Type::Array(Box::new(Array::copy_of(array))),
-        model::Type::Struct(body) => Type::Struct(Box::new(Struct::copy_of(body))),
+        model::Type::Subroutine(name) => Type::Subroutine(Arc::new(name.to_string())),
+        model::Type::Array(array) => Type::Array(Arc::new(Array::copy_of(array))),
+        model::Type::Struct(body) => Type::Struct(Arc::new(Struct::copy_of(body))),
     };
 }

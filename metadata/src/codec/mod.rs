@@ -1,22 +1,20 @@
 //! The stored form of a program: a header, all its text, its records, then its binaries.
 
+mod sections;
 mod types;
 mod wire;
-
-use std::collections::HashMap;
-use std::sync::Arc;
 
 use bytes::Bytes;
 use shadercache_blob::{Error, ErrorKind, Reader, Writer};
 
-use crate::{Binary, Invalid, Key, Program, Struct};
+use crate::{Invalid, Key, Program};
+use sections::BINARY_ALIGNMENT;
+pub(crate) use sections::{Decoder, Encoder, Taken};
 pub(crate) use wire::Wire;
 
 const MAGIC: &[u8; 4] = b"SCPM";
 /// The version of the encoded form. It is part of every key.
 pub const FORMAT_VERSION: u8 = 1;
-/// Binaries start at multiples of this, so that SPIR-V in an aligned buffer can be used in place.
-const BINARY_ALIGNMENT: usize = 8;
 
 /// Why bytes are not the program that was asked for.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -122,71 +120,5 @@ fn read_header(reader: &mut Reader<'_>) -> Result<Key, DecodeError> {
     match reader.u8()? {
         FORMAT_VERSION => Ok(wire::read_key(reader)?),
         other => Err(DecodeError::Version(other)),
-    }
-}
-
-/// The sections of a program being written.
-#[derive(Default)]
-pub(crate) struct Encoder {
-    pub records: Writer,
-    text: String,
-    binaries: Vec<Binary>,
-    structs: HashMap<Arc<Struct>, usize>,
-}
-
-/// A cursor in each section of a program being read.
-pub(crate) struct Decoder<'a> {
-    pub records: Reader<'a>,
-    text: &'a str,
-    binaries: Reader<'a>,
-    blob: &'a Bytes,
-    structs: Vec<types::DefinedStruct>,
-    /// How many arrays and structs enclose the type being read.
-    depth: usize,
-    /// The greatest depth reached within the struct being read.
-    deepest: usize,
-}
-
-pub(crate) type Taken<T = ()> = Result<T, Error>;
-
-impl<'a> Decoder<'a> {
-    #[inline(always)]
-    pub fn value<T: Wire>(&mut self) -> Taken<T> {
-        let mut value = T::default();
-        value.take(self)?;
-        Ok(value)
-    }
-
-    /// A byte below `count`.
-    #[inline(always)]
-    pub fn tag(&mut self, count: usize) -> Taken<usize> {
-        let tag = usize::from(self.records.u8()?);
-        if tag < count { Ok(tag) } else { Err(ErrorKind::UnknownTag.at(self.records.position() - 1)) }
-    }
-
-    /// The mask of a record that has `fields` fields.
-    #[inline(always)]
-    pub fn mask(&mut self, fields: u32) -> Taken<u64> {
-        let start = self.records.position();
-        let mask = self.records.varint()?;
-        if mask >> fields == 0 { Ok(mask) } else { Err(ErrorKind::UnknownTag.at(start)) }
-    }
-
-    /// Refuses an empty mask or a zero count in a field that is marked present.
-    #[inline(always)]
-    pub fn expect_nonzero(&self) -> Taken {
-        if self.records.rest().first() == Some(&0) { Err(self.records.fault(ErrorKind::NotCanonical)) } else { Ok(()) }
-    }
-
-    /// A length from the records, and that much of the text section.
-    #[inline(always)]
-    fn text(&mut self) -> Taken<&'a str> {
-        let start = self.records.position();
-        let len = self.value::<u32>()? as usize;
-        let Some((text, rest)) = self.text.split_at_checked(len) else {
-            return Err(if len > self.text.len() { ErrorKind::CountTooLarge } else { ErrorKind::NotUtf8 }.at(start));
-        };
-        self.text = rest;
-        Ok(text)
     }
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use shadercache_blob::ErrorKind;
 
-use super::{Decoder, Encoder, Taken, Wire};
+use super::sections::{Decoder, DefinedStruct, Encoder, Taken};
+use super::wire::Wire;
 use crate::limits::MAX_TYPE_DEPTH;
 use crate::{Base, Member, Numeric, Struct, Type};
 
@@ -72,14 +73,6 @@ impl Wire for Type {
     fn is_default(&self) -> bool {
         matches!(self, Self::Void)
     }
-}
-
-/// A struct that later types can refer to.
-pub(super) struct DefinedStruct {
-    body: Arc<Struct>,
-    offset: usize,
-    /// Its levels of nesting, itself included.
-    height: usize,
 }
 
 /// Zero and a definition at the first use; later, the struct's number, from 1 in the order that they end.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use shadercache_blob::{ErrorKind, Reader};
 
-use super::{BINARY_ALIGNMENT, Decoder, Encoder, Taken};
+use super::sections::{BINARY_ALIGNMENT, Decoder, Encoder, Taken};
 use crate::{Binary, Fact, Id, Key, Name, ShortList};
 
 /// A value with exactly one encoding, of at least one byte.
@@ -30,6 +30,27 @@ pub(crate) trait Wire: Default + PartialEq {
         let start = decoder.records.position();
         self.take(decoder)?;
         if self.is_default() { Err(ErrorKind::NotCanonical.at(start)) } else { Ok(()) }
+    }
+}
+
+impl<'a> Decoder<'a> {
+    #[inline(always)]
+    pub fn value<T: Wire>(&mut self) -> Taken<T> {
+        let mut value = T::default();
+        value.take(self)?;
+        Ok(value)
+    }
+
+    /// A length from the records, and that much of the text section.
+    #[inline(always)]
+    fn text(&mut self) -> Taken<&'a str> {
+        let start = self.records.position();
+        let len = self.value::<u32>()? as usize;
+        let Some((text, rest)) = self.text.split_at_checked(len) else {
+            return Err(if len > self.text.len() { ErrorKind::CountTooLarge } else { ErrorKind::NotUtf8 }.at(start));
+        };
+        self.text = rest;
+        Ok(text)
     }
 }
 

@@ -7,7 +7,7 @@ use std::hash::Hash;
 
 use super::Location;
 use super::error::Linked;
-use crate::{Member, Type};
+use crate::{Fact, Member, Type};
 
 /// Gathers the items that share a key, in the order that each key first appears.
 pub(super) fn group_by<K: Hash + Eq, T>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
@@ -87,4 +87,13 @@ fn same_type(a: &Type, b: &Type) -> bool {
         }
         _ => a == b,
     }
+}
+
+/// Either of two facts that may be unknown. A flag that one sets is set whatever the other says.
+pub(super) fn either(a: Fact<bool>, b: Fact<bool>) -> Fact<bool> {
+    if a == Fact::Known(true) || b == Fact::Known(true) { Fact::Known(true) } else { both(a, b, |a, b| a | b) }
+}
+
+pub(super) fn both<T>(a: Fact<T>, b: Fact<T>, join: fn(T, T) -> T) -> Fact<T> {
+    a.known().zip(b.known()).map(|(a, b)| join(a, b)).into()
 }

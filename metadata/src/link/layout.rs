@@ -2,9 +2,10 @@
 
 use std::fmt::Debug;
 
+use super::agree::either;
 use super::error::Linked;
 use super::limits::within;
-use super::stages::{MergedStage, either, shader};
+use super::stages::{MergedStage, shader};
 use super::{Limits, Qualifiers, Unit, agree};
 use crate::limits::MAX_XFB_BUFFERS;
 use crate::*;

@@ -15,9 +15,11 @@ mod blocks;
 mod declarations;
 mod derive;
 mod expand;
+mod interface;
 mod layout;
 mod limits;
 mod locations;
+mod merge;
 mod opaque;
 mod reflection;
 mod stages;
@@ -25,6 +27,7 @@ mod subroutines;
 mod uniforms;
 mod varyings;
 mod xfb;
+mod xfb_sizes;
 
 pub use declarations::*;
 pub use error::{LinkError, Rule};
@@ -60,7 +63,7 @@ pub fn link(units: &[Unit], state: &ApiState, limits: &Limits) -> Result<Program
     };
     program.specialization_constants.sort_by_key(|constant| constant.id);
 
-    varyings::list(&mut program, &merged, state, budget)?;
+    interface::list(&mut program, &merged, state, budget)?;
     program.xfb = xfb::from_declarations(&merged, state, limits, budget)?;
     let reserved = uniforms::add(&mut program, &units, limits, budget)?;
     locations::assign(&mut program, &reserved, limits)?;

@@ -1,11 +1,11 @@
-//! A stage's inputs and outputs: their locations, their masks, and the program's lists of them.
+//! A stage's inputs and outputs: their locations and their masks.
 
 use std::sync::Arc;
 
+use super::agree::either;
 use super::error::Linked;
-use super::expand::{Budget, Step, Unroll};
-use super::stages::{MergedStage, either};
-use super::{Location, Unit, VaryingDeclaration, agree, xfb};
+use super::expand::{Budget, Unroll};
+use super::{Location, Unit, VaryingDeclaration, agree, xfb_sizes};
 use crate::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,9 +31,9 @@ pub(super) struct Part {
     pub index: u32,
     pub xfb: XfbQualifiers,
     pub unused: bool,
-    block: Option<Arc<Struct>>,
+    pub block: Option<Arc<Struct>>,
     /// Whether an earlier element of its block array already stands for it in the resource list.
-    repeated: bool,
+    pub repeated: bool,
 }
 
 /// Merges the declarations of a stage's units, and splits the blocks among them.
@@ -119,7 +119,7 @@ fn split_block(block: &Part, body: &Arc<Struct>, named: bool, budget: &mut Budge
         let (mut location, mut next_offset) = (block.location, block.xfb.offset);
         for member in &body.members {
             location = member.location.map_or(location, Location::Explicit);
-            let offset = member.xfb.offset.or(next_offset.map(|offset| xfb::align_for(&member.ty, offset)));
+            let offset = member.xfb.offset.or(next_offset.map(|offset| xfb_sizes::align_for(&member.ty, offset)));
             let qualified = |block_name: &str| match named {
                 true => Name::from_iter([&block.name, block_name, ".", &member.name]),
                 false => member.name.clone(),
@@ -146,7 +146,7 @@ fn split_block(block: &Part, body: &Arc<Struct>, named: bool, budget: &mut Budge
                 ..block.clone()
             });
             location = advanced(location, member.ty.varying_locations());
-            next_offset = next_offset.and(offset).map(|offset| offset.saturating_add(xfb::bytes(&member.ty)));
+            next_offset = next_offset.and(offset).map(|offset| offset.saturating_add(xfb_sizes::bytes(&member.ty)));
         }
     }
     Ok(())
@@ -229,67 +229,4 @@ fn mark(slots: &mut Slots, qualifiers: &VaryingQualifiers, element: &Type, locat
         slots.half |= mask_if(numeric.base.bytes() == 2);
         slots.dual_slot |= if numeric.column_dwords() > 4 { mask(2) } else { 0 };
     }
-}
-
-/// Lists the inputs of the first stage and the outputs of the last.
-pub(super) fn list(program: &mut Program, stages: &[MergedStage<'_>], state: &ApiState, budget: &mut Budget) -> Linked {
-    let order = || program.stage_set().in_pipeline_order();
-    let find = |wanted: Option<Stage>| stages.iter().find(|stage| Some(stage.stage) == wanted);
-    if let (Some(first), Some(last)) = (find(order().next()), find(order().next_back())) {
-        program.inputs = variables(first, Direction::In, state, budget)?;
-        program.outputs = variables(last, Direction::Out, state, budget)?;
-    }
-    Ok(())
-}
-
-fn variables(
-    merged: &MergedStage<'_>,
-    direction: Direction,
-    state: &ApiState,
-    budget: &mut Budget,
-) -> Linked<Vec<Variable>> {
-    let stage = merged.stage;
-    let parts = if direction == Direction::In { &merged.inputs } else { &merged.outputs };
-    let faces_api = matches!((stage, direction), (Stage::Vertex, Direction::In) | (Stage::Fragment, Direction::Out));
-    // Another program's stage may read or write these, so the compiler cannot drop them.
-    let keeps_unused = merged.dialect() == Dialect::Vulkan || state.separable && !faces_api;
-    let mut variables = Vec::new();
-    for part in parts.iter().filter(|part| !part.repeated) {
-        let gl_name = part.built_in.is_some() || part.name.starts_with("gl_");
-        if part.unused && (gl_name || !keeps_unused) {
-            continue;
-        }
-        let explicit = part.location.is_explicit();
-        let first = part
-            .location
-            .value()
-            .filter(|_| !gl_name && (explicit || faces_api || merged.dialect() == Dialect::Vulkan));
-        let vertices = part.vertices.filter(|_| part.block.is_none() && !gl_name);
-        let ty = vertices.map_or_else(|| part.ty.clone(), |vertices| part.ty.clone().array(vertices));
-        let per_vertex_locations = part.ty.varying_locations().max(1);
-        let mut passed = 0;
-        budget.expand(&part.name, &ty, Unroll::All, |leaf| {
-            let location = first.map(|first| first.saturating_add(passed % per_vertex_locations));
-            passed = passed.saturating_add(leaf.ty.varying_locations());
-            variables.push(Variable {
-                name: leaf.name.into(),
-                ty: leaf.element(),
-                stages: if part.unused && merged.dialect() == Dialect::Vulkan { StageSet::EMPTY } else { stage.into() },
-                location,
-                index: location.and((faces_api && direction == Direction::Out).then_some(part.index)),
-                array_elements: leaf.array_elements(),
-                qualifiers: part.qualifiers,
-                explicit_location: Fact::Known(explicit),
-                system_value: direction == Direction::In
-                    && part.built_in.is_some_and(|built_in| built_in.is_system_value(stage)),
-                block: part.block.clone(),
-                outermost_struct: leaf.path.iter().find_map(|step| match step {
-                    Step::Member(body, _) => Some(Arc::clone(body)),
-                    Step::Element(..) => None,
-                }),
-            });
-            Ok(())
-        })?;
-    }
-    Ok(variables)
 }

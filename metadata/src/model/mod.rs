@@ -2,12 +2,13 @@
 
 mod derived;
 mod gl_types;
+mod key;
 mod records;
 mod types;
 mod values;
 mod words;
 
+pub use key::Key;
 pub use records::*;
-pub use types::Type;
 pub use values::{Binary, Fact, Id, Name, ShortList};
 pub use words::*;

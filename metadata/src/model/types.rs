@@ -5,38 +5,8 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use super::{Array, Base, Dimension, Member, Name, Numeric, Struct, Target};
+use super::{Array, Base, Dimension, Member, Numeric, Struct, Target, Type};
 use crate::limits::MAX_TYPE_DEPTH;
-
-/// A GLSL type. Cloning is cheap, and an encoded program holds each distinct struct once.
-///
-/// It prints as GLSL spells it. Its JSON is that spelling for a basic type, else an object.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Type {
-    /// No type.
-    #[default]
-    Void,
-    /// A scalar, vector or matrix.
-    Numeric(Numeric),
-    /// A texture with its sampler: `sampler2D`.
-    Sampler(Target),
-    /// A texture without a sampler, or a subpass input: `texture2D`.
-    Texture(Target),
-    /// A storage image: `image2D`.
-    Image(Target),
-    /// A sampler without a texture: `sampler`.
-    SamplerState,
-    /// `atomic_uint`.
-    AtomicCounter,
-    /// `accelerationStructureEXT`.
-    AccelerationStructure,
-    /// A subroutine type, whose name is empty if unknown.
-    Subroutine(Arc<Name>),
-    /// An array.
-    Array(Arc<Array>),
-    /// A struct or an interface block.
-    Struct(Arc<Struct>),
-}
 
 impl Type {
     /// A scalar.

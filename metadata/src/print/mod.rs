@@ -4,12 +4,14 @@
 mod table;
 
 mod stage;
+mod types;
 
 use std::fmt::{Display, Formatter, Result};
 
 use crate::*;
 pub(crate) use table::Printable;
 use table::{blank_or, flags, joined, span, table};
+use types::{declared_type, uniform_type};
 
 /// A default value is cut after this many words.
 const SHOWN_WORDS: usize = 8;
@@ -39,15 +41,6 @@ impl Display for Program {
         self.stages.iter().try_for_each(|linked| stage::print(f, self, linked))?;
         table(f, "Info log", [""], self.info_log.lines().map(|line| row![line]))
     }
-}
-
-/// `vec4`, `vec4[3]` or `vec4[]`.
-fn declared_type(ty: &Type, elements: u32, is_unsized: bool) -> String {
-    if elements > 0 || is_unsized { ty.clone().array(elements).to_string() } else { ty.to_string() }
-}
-
-fn uniform_type(uniform: &Uniform) -> String {
-    declared_type(&uniform.ty, uniform.array_elements, uniform.unsized_array)
 }
 
 fn variables(f: &mut Formatter<'_>, title: &str, variables: &[Variable]) -> Result {

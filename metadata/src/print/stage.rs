@@ -3,7 +3,7 @@
 use std::fmt::{Formatter, Result};
 
 use super::table::{blank_or, flags, joined, span, table};
-use super::uniform_type;
+use super::types::uniform_type;
 use crate::*;
 
 pub(super) fn print(f: &mut Formatter<'_>, program: &Program, linked: &LinkedStage) -> Result {

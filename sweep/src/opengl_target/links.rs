@@ -9,8 +9,8 @@ use shadercache_metadata::Stage;
 
 use super::resources::compare;
 use crate::live::Driver;
+use crate::message::blaming;
 use crate::tally::{Kind, Tally};
-use crate::worker::blaming;
 
 /// A piece of a log, and the reason that it shows.
 type Reasons = &'static [(&'static str, &'static str)];

@@ -18,5 +18,4 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::words::*;
-use super::{Binary, Fact, Id, Name, ShortList, Type};
-use crate::Key;
+use super::{Binary, Fact, Id, Key, Name, ShortList};

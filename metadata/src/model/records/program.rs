@@ -85,26 +85,26 @@ one_of! {
     #[derive(Copy)]
     Resource {
         /// `GL_UNIFORM`.
-        Uniform(Id<Uniform>),
+        Uniform(Id<Uniform>) = "uniform",
         /// `GL_PROGRAM_INPUT`.
-        Input(Id<Variable>),
+        Input(Id<Variable>) = "input",
         /// `GL_PROGRAM_OUTPUT`.
-        Output(Id<Variable>),
+        Output(Id<Variable>) = "output",
         /// `GL_BUFFER_VARIABLE`.
-        BufferVariable(Id<Uniform>),
+        BufferVariable(Id<Uniform>) = "buffer_variable",
         /// `GL_UNIFORM_BLOCK`.
-        UniformBlock(Id<Block>),
+        UniformBlock(Id<Block>) = "uniform_block",
         /// `GL_SHADER_STORAGE_BLOCK`.
-        StorageBlock(Id<Block>),
+        StorageBlock(Id<Block>) = "storage_block",
         /// `GL_ATOMIC_COUNTER_BUFFER`.
-        AtomicBuffer(Id<AtomicBuffer>),
+        AtomicBuffer(Id<AtomicBuffer>) = "atomic_buffer",
         /// `GL_TRANSFORM_FEEDBACK_VARYING`.
-        XfbVarying(Id<XfbVarying>),
+        XfbVarying(Id<XfbVarying>) = "xfb_varying",
         /// `GL_TRANSFORM_FEEDBACK_BUFFER`.
-        XfbBuffer(Id<XfbBuffer>),
+        XfbBuffer(Id<XfbBuffer>) = "xfb_buffer",
         /// A stage's `GL_*_SUBROUTINE_UNIFORM`.
-        SubroutineUniform((Stage, Id<SubroutineUniform>)),
+        SubroutineUniform((Stage, Id<SubroutineUniform>)) = "subroutine_uniform",
         /// A stage's `GL_*_SUBROUTINE`.
-        Subroutine((Stage, Id<Subroutine>)),
+        Subroutine((Stage, Id<Subroutine>)) = "subroutine",
     }
 }

@@ -178,17 +178,17 @@ one_of! {
     #[derive(Copy)]
     Layout {
         /// A fragment shader's.
-        Fragment(FragmentLayout),
+        Fragment(FragmentLayout) = "fragment",
         /// A tessellation control shader's.
-        TessControl(TessControlLayout),
+        TessControl(TessControlLayout) = "tess_control",
         /// A tessellation evaluation shader's.
-        TessEvaluation(TessEvaluationLayout),
+        TessEvaluation(TessEvaluationLayout) = "tess_evaluation",
         /// A geometry shader's.
-        Geometry(GeometryLayout),
+        Geometry(GeometryLayout) = "geometry",
         /// A compute or task shader's.
-        Workgroup(Workgroup),
+        Workgroup(Workgroup) = "workgroup",
         /// A mesh shader's.
-        Mesh(MeshLayout),
+        Mesh(MeshLayout) = "mesh",
     }
 }
 

@@ -1,5 +1,36 @@
 use super::*;
 
+by_hand! {
+    /// A GLSL type. Cloning is cheap, and an encoded program holds each distinct struct once.
+    ///
+    /// It prints as GLSL spells it. Its JSON is that spelling for a basic type, else an object.
+    Type {
+        /// No type.
+        #[default]
+        Void,
+        /// A scalar, vector or matrix.
+        Numeric(Numeric),
+        /// A texture with its sampler: `sampler2D`.
+        Sampler(Target),
+        /// A texture without a sampler, or a subpass input: `texture2D`.
+        Texture(Target),
+        /// A storage image: `image2D`.
+        Image(Target),
+        /// A sampler without a texture: `sampler`.
+        SamplerState,
+        /// `atomic_uint`.
+        AtomicCounter,
+        /// `accelerationStructureEXT`.
+        AccelerationStructure,
+        /// A subroutine type, whose name is empty if unknown.
+        Subroutine(Arc<Name>),
+        /// An array.
+        Array(Arc<Array>),
+        /// A struct or an interface block.
+        Struct(Arc<Struct>),
+    }
+}
+
 record! {
     /// A scalar, vector or matrix.
     #[derive(Copy)]

@@ -69,13 +69,13 @@ one_of! {
     #[derive(Copy)]
     BlockId {
         /// In [`Program::uniform_blocks`].
-        Uniform(Id<Block>),
+        Uniform(Id<Block>) = "uniform",
         /// In [`Program::storage_blocks`].
-        Storage(Id<Block>),
+        Storage(Id<Block>) = "storage",
         /// In [`Program::push_constants`].
-        PushConstant(Id<Block>),
+        PushConstant(Id<Block>) = "push_constant",
         /// In [`Program::shader_records`].
-        ShaderRecord(Id<Block>),
+        ShaderRecord(Id<Block>) = "shader_record",
     }
 }
 
