@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::num::NonZero;
+use std::path::MAIN_SEPARATOR;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 
@@ -237,9 +238,9 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// Others may see this name, so it does not tell where the checkout lies.
+/// Others may see this name, so it does not tell where the checkout lies, or on which system.
 fn name(found: &Found) -> String {
     let typed = found.path().with_file_name(found.name().file_name().unwrap_or_default());
     let name = if typed.is_relative() { typed.strip_prefix(".").unwrap_or(&typed) } else { found.name() };
-    name.to_string_lossy().into()
+    name.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
