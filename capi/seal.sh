@@ -9,7 +9,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf -- "$scratch"' EXIT
 object=$scratch/shadercache.o
 
-grep -o 'shadercache_[a-z0-9_]*(' "$(dirname -- "$0")/include/shadercache/shadercache.h" | tr -d '(' > "$scratch/calls"
+grep -oh 'shadercache_[a-z0-9_]*(' "$(dirname -- "$0")"/include/shadercache/*.h | tr -d '(' | sort -u > "$scratch/calls"
 sed 's/^/--undefined=/' "$scratch/calls" > "$scratch/roots"
 # A section that stayed in a group would be dropped for another Rust library's of the same name.
 "${LD:-ld}" -r --gc-sections --force-group-allocation @"$scratch/roots" "$1" -o "$object"

@@ -116,6 +116,11 @@ impl Failure {
         matches!(self, Failure::Io(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded))
     }
 
+    /// Another program, such as a virus scanner, has a file and will not share it.
+    pub fn is_file_held(&self) -> bool {
+        matches!(self, Failure::Io(error) if error.kind() == ErrorKind::ResourceBusy)
+    }
+
     pub fn dropped(&self) -> Dropped {
         match self {
             _ if self.is_disk_full() => Dropped::DiskFull,
@@ -123,6 +128,7 @@ impl Failure {
             Failure::Off(_) => Dropped::Off,
             Failure::Busy | Failure::ShardFull | Failure::NeedsRoom(_) => Dropped::Busy,
             Failure::TooLarge => Dropped::TooLarge,
+            _ if self.is_file_held() => Dropped::Busy,
             Failure::Io(error) => Dropped::Io(error.kind()),
         }
     }

@@ -1,30 +1,53 @@
 //! Being a guest in somebody else's process: its forks, threads, locks and memory.
 
-mod loaded;
-mod process;
-mod thread;
+mod alarm;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod system;
 
-pub use loaded::code_identity;
-pub(crate) use process::{ClosedInChild, PerProcess, is_set_id, nanos};
-pub(crate) use thread::{Alarm, Thread, become_idle, is_unloading};
+pub(crate) use alarm::Alarm;
+pub use system::is_own_thread;
+pub(crate) use system::*;
 
+use std::ffi::c_void;
 use std::io;
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError};
 use std::time::{Duration, Instant};
+
+/// The identity of the loaded library or executable that contains `address`, for use in keys.
+///
+/// It is a hash of the build id that the linker gave it (ELF's note, Mach-O's UUID, or PE's CodeView record) or,
+/// where there is none, of the contents. File times play no part, because Nix and Flatpak flatten them.
+/// `None` if no loaded object contains `address`.
+pub fn code_identity(address: *const c_void) -> Option<[u8; 32]> {
+    system::identity_of_module(address)
+}
 
 // Poison is ignored: what these locks guard is checked again whenever it is used, and a panic
 // on one of the host's threads must not spread to the others.
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    give_up_if_orphaned(|| mutex.try_lock());
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn read<T>(lock: &RwLock<T>) -> RwLockReadGuard<'_, T> {
+    give_up_if_orphaned(|| lock.try_read());
     lock.read().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn write<T>(lock: &RwLock<T>) -> RwLockWriteGuard<'_, T> {
+    give_up_if_orphaned(|| lock.try_write());
     lock.write().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A thread that was killed by the process's exit never releases its locks. The call that wants one is
+/// abandoned, as the rest of that thread's was.
+#[inline]
+fn give_up_if_orphaned<T>(attempt: impl FnOnce() -> Result<T, TryLockError<T>>) {
+    if is_last_thread() && matches!(attempt(), Err(TryLockError::WouldBlock)) {
+        std::panic::resume_unwind(Box::new("a lock's holder has been killed"));
+    }
 }
 
 /// Repeats `attempt` until it succeeds, or `patience` has run out. File locks have no timeout.

@@ -1,6 +1,11 @@
 //! Options, the environment and the defaults, in that order.
 
 mod application;
+#[cfg_attr(windows, path = "folders/windows.rs")]
+#[cfg_attr(target_vendor = "apple", path = "folders/macos.rs")]
+#[cfg_attr(target_os = "android", path = "folders/android.rs")]
+#[cfg_attr(not(any(windows, target_vendor = "apple", target_os = "android")), path = "folders/xdg.rs")]
+mod folders;
 
 use crate::size::check_cap;
 use crate::{MIN_CAP_BYTES, Off, host, parse_size};
@@ -15,11 +20,11 @@ const MAX_SIZE: &str = "SHADERCACHE_MAX_SIZE";
 /// How to open a store. What is `None` comes from the environment, or else has its default.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// The folder: `SHADERCACHE_DIR`, or `shadercache` in the XDG cache folder.
+    /// The folder: `SHADERCACHE_DIR`, or `shadercache` in the user's cache folder. Android has no default.
     pub dir: Option<PathBuf>,
     /// The application's label: `SHADERCACHE_APP`, `SteamAppId`, `FLATPAK_ID`, or the executable's name.
     pub app: Option<String>,
-    /// Read-only packs, or folders of them: `SHADERCACHE_PACKS`, or `shadercache/packs` in the XDG data folders.
+    /// Read-only packs, or folders of them: `SHADERCACHE_PACKS`, or `shadercache/packs` in the data folders.
     pub packs: Option<Vec<PathBuf>>,
     /// Bypass the cache: `SHADERCACHE_DISABLE`.
     pub disabled: Option<bool>,
@@ -144,19 +149,10 @@ fn switch(name: &'static str) -> Option<Setting<bool>> {
     Some(variable(name)?.map(is_on))
 }
 
-/// The XDG rules have relative paths ignored.
-fn xdg_home(name: &'static str, in_home: &str) -> Option<Setting<PathBuf>> {
-    let named = variable(name).map(|path| path.map(PathBuf::from));
-    #[allow(deprecated, reason = "Rust 1.85 still warns of a fault on Windows that it has fixed")]
-    let default = || env::home_dir().map(|home| Setting::new(home.join(in_home), Origin::Default));
-    let absolute = |path: &Setting<PathBuf>| path.value.is_absolute();
-    named.filter(absolute).or_else(default).filter(absolute)
-}
-
 fn dir(options: &Options) -> Option<Setting<PathBuf>> {
     let dir = Setting::argument(&options.dir)
         .or_else(|| Some(variable("SHADERCACHE_DIR")?.map(PathBuf::from)))
-        .or_else(|| Some(xdg_home("XDG_CACHE_HOME", ".cache")?.map(|cache| cache.join("shadercache"))))?;
+        .or_else(|| Some(folders::cache()?.map(|cache| cache.join("shadercache"))))?;
     Some(dir.map(absolute))
 }
 
@@ -165,14 +161,14 @@ fn absolute(path: PathBuf) -> PathBuf {
     if path.is_absolute() { path } else { std::path::absolute(&path).unwrap_or(path) }
 }
 
+fn split(list: OsString) -> Vec<PathBuf> {
+    env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect()
+}
+
 fn packs(options: &Options) -> Setting<Vec<PathBuf>> {
-    let split =
-        |list: OsString| env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect::<Vec<_>>();
     let named = Setting::argument(&options.packs).or_else(|| Some(variable("SHADERCACHE_PACKS")?.map(split)));
     named.map(|packs| packs.map(|paths| paths.into_iter().map(absolute).collect())).unwrap_or_else(|| {
-        let own = xdg_home("XDG_DATA_HOME", ".local/share").map(|data| data.value);
-        let system = split(variable("XDG_DATA_DIRS").map_or("/usr/local/share:/usr/share".into(), |dirs| dirs.value));
-        let folders = own.into_iter().chain(system).filter(|data| data.is_absolute());
-        Setting::new(folders.map(|data| data.join("shadercache/packs")).collect(), Origin::Default)
+        let folders = folders::data().into_iter().filter(|data| data.is_absolute());
+        Setting::new(folders.map(|data| data.join("shadercache").join("packs")).collect(), Origin::Default)
     })
 }

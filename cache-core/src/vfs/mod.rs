@@ -1,21 +1,27 @@
 //! All that the store asks of a file system. A port implements [`Vfs`] and [`File`].
 
-mod linux;
-mod map;
+#[cfg(any(windows, test))]
+mod adapter;
 #[cfg(test)]
 pub(crate) mod simulated;
-mod trust;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod system;
 mod unnamed;
 
-pub(crate) use linux::{Linux as Native, adopt_file};
-pub(crate) use map::Map;
-pub(crate) use trust::why_unwritable;
+pub(crate) use system::{Map, Native, adopt_file, why_unwritable};
 pub(crate) use unnamed::write_whole;
 
 use crate::Off;
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// Locks cover bytes from here on, far past the end of any file.
+const FIRST_LOCKED_BYTE: u64 = 1 << 48;
+/// How the name of a [leftover](is_leftover) begins.
+const LEFTOVER: &str = ".shadercache-removed-";
 
 /// How to open a file. Only `Foreign` follows a link.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,6 +67,7 @@ pub(crate) enum Lock {
     Format1,
 }
 
+/// A file that another program holds, and will not share, gives [`io::ErrorKind::ResourceBusy`].
 pub(crate) trait Vfs: Send + Sync {
     fn open(&self, path: &Path, how: Open) -> io::Result<Box<dyn File>>;
     fn status(&self, path: &Path) -> io::Result<Status>;
@@ -78,7 +85,9 @@ pub(crate) trait Vfs: Send + Sync {
     /// `None` if the system will not say.
     fn capacity(&self, folder: &Path) -> Option<Capacity>;
     /// Seconds since 1970, which may be wrong.
-    fn date(&self) -> u32;
+    fn date(&self) -> u32 {
+        SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs().try_into().unwrap_or(u32::MAX))
+    }
 }
 
 /// A block that the device cannot read gives [`io::ErrorKind::InvalidData`].
@@ -95,7 +104,18 @@ pub(crate) trait File: Send + Sync {
     fn shorten(&self, len: u64) -> io::Result<()>;
     fn sync(&self) -> io::Result<()>;
     fn status(&self) -> io::Result<Status>;
-    /// Never waits.
+    /// As [`File::status`], and on Windows much quicker. But a file that the store itself has removed may seem linked.
+    #[allow(dead_code)]
+    fn glance(&self) -> io::Result<Status> {
+        self.status()
+    }
+    /// For a file that has been removed: makes sure that it is no [leftover](is_leftover) of any size.
+    /// Those who still have it open may then find it gone.
+    #[allow(dead_code)]
+    fn give_back_room(&self) -> io::Result<()> {
+        Ok(())
+    }
+    /// Never waits for a lock's holder.
     fn try_lock(&self, lock: Lock) -> io::Result<bool>;
     fn is_locked_by_another(&self, number: u32) -> io::Result<bool>;
     fn unlock(&self, number: u32);
@@ -103,6 +123,13 @@ pub(crate) trait File: Send + Sync {
     fn map(&self, len: u64) -> Option<Map>;
     /// Whether every user can change it.
     fn is_open_to_all(&self) -> io::Result<bool>;
+}
+
+/// Whether a name is that of a file which has been removed, but is still open or mapped. On Windows such a
+/// file may stay in its folder.
+#[allow(dead_code)]
+pub(crate) fn is_leftover(name: &str) -> bool {
+    name.starts_with(LEFTOVER)
 }
 
 /// Turns "no such file" into `None`.

@@ -1,6 +1,10 @@
 //! A disk in memory, for what cannot be arranged with a real one: a power cut, a process that is
 //! stopped or killed between any two calls, a failing device, and a month going by.
+//!
+//! It has Linux's rules, or those that Microsoft documents for Windows where they are strictest, as on FAT. The
+//! latter are the default on Windows, and with `SIMULATED_DISK=windows`.
 
+use super::adapter::Adapter;
 use super::{Capacity, File, Lock, Map, Open, Status, Vfs};
 use crate::Off;
 use crate::host::lock;
@@ -48,6 +52,17 @@ pub(crate) enum Event {
     SyncAll,
 }
 
+/// Who has a file open, under Windows's rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Holder {
+    /// It shares everything.
+    Store,
+    /// It lets others only read, as virus scanners and backup programs often do.
+    Scanner,
+    /// It shares everything, and has the file mapped.
+    Mapper,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Contents {
     /// Each with the time of its last change.
@@ -57,6 +72,11 @@ pub(crate) struct Contents {
     /// The file, the open of it, the lock's number, and whether it is exclusive.
     locks: Vec<(usize, u64, u32, bool)>,
     opens: u64,
+    is_windows: bool,
+    /// The file, the open of it, who has that, and whether it is for writing.
+    holders: Vec<(usize, u64, Holder, bool)>,
+    /// Files that have been deleted, and keep their names until they are closed.
+    pending: BTreeSet<usize>,
     pub events: Vec<Event>,
     pub date: u32,
 }
@@ -84,12 +104,40 @@ impl Contents {
 
     fn status(&self, file: usize) -> Status {
         let (len, modified) = (self.files[file].0.len() as u64, self.files[file].1);
-        let is_linked = self.names.values().any(|named| *named == file);
+        let is_linked = self.names.values().any(|named| *named == file) && !self.pending.contains(&file);
         Status { len, disk_bytes: len, identity: file as u64 + 1, modified, is_linked, is_file: true }
     }
 
     fn file_at(&self, path: &Path) -> io::Result<usize> {
         self.names.get(path).copied().ok_or(ErrorKind::NotFound.into())
+    }
+
+    /// As every call by name does, since each opens the file.
+    fn openable_at(&self, path: &Path) -> io::Result<usize> {
+        let file = self.file_at(path)?;
+        if self.pending.contains(&file) { Err(ErrorKind::PermissionDenied.into()) } else { Ok(file) }
+    }
+
+    fn is_held(&self, file: usize, by: Option<Holder>) -> bool {
+        let mut holders = self.holders.iter().filter(|holder| holder.0 == file);
+        self.is_windows && holders.any(|holder| by.is_none_or(|by| holder.2 == by))
+    }
+
+    fn refuse_if_held(&self, file: usize, by: Option<Holder>, kind: ErrorKind) -> io::Result<()> {
+        if self.is_held(file, by) { Err(kind.into()) } else { Ok(()) }
+    }
+
+    fn finish_deleting(&mut self, file: usize) {
+        if !self.is_held(file, None) && self.pending.remove(&file) {
+            let name = self.names.iter().find(|(_, named)| **named == file).map(|(name, _)| name.clone());
+            self.apply(Event::Name { file, from: name, to: None });
+        }
+    }
+
+    /// The lengths of all files that have a name.
+    #[allow(dead_code)]
+    pub fn named_bytes(&self) -> u64 {
+        self.names.values().map(|file| self.files[*file].0.len() as u64).sum()
     }
 }
 
@@ -105,7 +153,33 @@ pub(crate) struct Simulated {
 
 impl Simulated {
     pub fn new() -> Simulated {
-        Simulated::holding(Contents { date: 1_800_000_000, ..Contents::default() })
+        Simulated::with_rules(cfg!(windows) || std::env::var_os("SIMULATED_DISK").is_some_and(|name| name == "windows"))
+    }
+
+    pub fn with_rules(is_windows: bool) -> Simulated {
+        Simulated::holding(Contents { date: 1_800_000_000, is_windows, ..Contents::default() })
+    }
+
+    /// What a store is opened on.
+    #[allow(dead_code)]
+    pub fn mount(&self) -> Arc<dyn Vfs> {
+        if self.contents().is_windows { Arc::new(Adapter(self.clone())) } else { Arc::new(self.clone()) }
+    }
+
+    /// Has another program open each file under `folder`. A scanner cannot open one that is open for writing.
+    #[allow(dead_code)]
+    pub fn hold_all(&self, folder: &Path, by: Holder) -> Vec<Box<dyn File>> {
+        let mut contents = self.contents();
+        let is_written = |file: usize| contents.holders.iter().any(|holder| holder.0 == file && holder.3);
+        let inside = contents.names.iter().filter(|(name, _)| name.starts_with(folder)).map(|(_, file)| *file);
+        let files: Vec<_> = inside.filter(|file| by != Holder::Scanner || !is_written(*file)).collect();
+        files.into_iter().map(|file| self.opened(&mut contents, file, by, false)).collect()
+    }
+
+    fn opened(&self, contents: &mut Contents, file: usize, by: Holder, writes: bool) -> Box<dyn File> {
+        contents.opens += 1;
+        contents.holders.push((file, contents.opens, by, writes));
+        Box::new(Opened { disk: self.clone(), file, number: contents.opens })
     }
 
     fn holding(contents: Contents) -> Simulated {
@@ -119,7 +193,9 @@ impl Simulated {
 
     /// Another disk with the same files.
     pub fn copy(&self) -> Simulated {
-        Simulated::holding(Contents { locks: Vec::new(), ..self.contents().clone() })
+        let mut contents = Contents { locks: Vec::new(), holders: Vec::new(), ..self.contents().clone() };
+        contents.pending.clone().into_iter().for_each(|file| contents.finish_deleting(file));
+        Simulated::holding(contents)
     }
 
     pub fn contents(&self) -> MutexGuard<'_, Contents> {
@@ -149,7 +225,7 @@ impl Simulated {
             }
         }
         let files = vec![Default::default(); contents.files.len()];
-        let mut after = Contents { files, date: contents.date, ..Contents::default() };
+        let mut after = Contents { files, date: contents.date, is_windows: contents.is_windows, ..Contents::default() };
         for (time, event) in events.iter().enumerate() {
             let synced = match event {
                 Event::Write { file, .. } | Event::Shorten { file, .. } => files_synced.get(file),
@@ -176,9 +252,13 @@ impl Vfs for Simulated {
     fn open(&self, path: &Path, how: Open) -> io::Result<Box<dyn File>> {
         let mut contents = self.before(Call::Look)?;
         let has_folder = path.parent().is_some_and(|folder| contents.folders.contains(folder));
-        let file = match contents.file_at(path) {
+        let file = match contents.openable_at(path) {
             Ok(_) if how == Open::CreateNew => return Err(ErrorKind::AlreadyExists.into()),
-            Err(_) if has_folder && matches!(how, Open::Create | Open::CreateNew) => {
+            Err(error)
+                if error.kind() == ErrorKind::NotFound
+                    && has_folder
+                    && matches!(how, Open::Create | Open::CreateNew) =>
+            {
                 let file = contents.files.len();
                 contents.files.push(Default::default());
                 contents.apply(Event::Name { file, from: None, to: Some(path.to_owned()) });
@@ -186,13 +266,16 @@ impl Vfs for Simulated {
             }
             found => found?,
         };
-        contents.opens += 1;
-        Ok(Box::new(Opened { disk: self.clone(), file, number: contents.opens }))
+        let writes = !matches!(how, Open::Read | Open::Foreign);
+        if writes {
+            contents.refuse_if_held(file, Some(Holder::Scanner), ErrorKind::ResourceBusy)?;
+        }
+        Ok(self.opened(&mut contents, file, Holder::Store, writes))
     }
 
     fn status(&self, path: &Path) -> io::Result<Status> {
         let contents = self.before(Call::Look)?;
-        Ok(contents.status(contents.file_at(path)?))
+        Ok(contents.status(contents.openable_at(path)?))
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Status)>> {
@@ -206,14 +289,21 @@ impl Vfs for Simulated {
         if !contents.names.keys().any(|name| name.starts_with(path)) && contents.folders.remove(path) {
             return Ok(());
         }
-        let file = contents.file_at(path)?;
-        contents.apply(Event::Name { file, from: Some(path.to_owned()), to: None });
+        let file = contents.openable_at(path)?;
+        contents.refuse_if_held(file, Some(Holder::Scanner), ErrorKind::ResourceBusy)?;
+        contents.refuse_if_held(file, Some(Holder::Mapper), ErrorKind::PermissionDenied)?;
+        contents.pending.insert(file);
+        contents.finish_deleting(file);
         Ok(())
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         let mut contents = self.before(Call::Rename)?;
-        let file = contents.file_at(from)?;
+        let file = contents.openable_at(from)?;
+        contents.refuse_if_held(file, Some(Holder::Scanner), ErrorKind::ResourceBusy)?;
+        if let Ok(replaced) = contents.file_at(to) {
+            contents.refuse_if_held(replaced, None, ErrorKind::PermissionDenied)?;
+        }
         contents.apply(Event::Name { file, from: Some(from.to_owned()), to: Some(to.to_owned()) });
         Ok(())
     }
@@ -268,9 +358,10 @@ impl File for Opened {
     }
 
     fn shorten(&self, len: u64) -> io::Result<()> {
-        self.disk
-            .before(Call::Write)
-            .map(|mut contents| contents.apply(Event::Shorten { file: self.file, len: len as usize }))
+        let mut contents = self.disk.before(Call::Write)?;
+        contents.refuse_if_held(self.file, Some(Holder::Mapper), ErrorKind::ResourceBusy)?;
+        contents.apply(Event::Shorten { file: self.file, len: len as usize });
+        Ok(())
     }
 
     fn sync(&self) -> io::Result<()> {
@@ -288,8 +379,10 @@ impl File for Opened {
             Lock::Shared(number) => (number, false),
             Lock::Format1 => (u32::MAX, true),
         };
+        // On Windows an exclusive lock may not overlap even the same open's.
+        let minds_own = contents.is_windows && is_exclusive;
         let is_free = !contents.locks.iter().any(|&(file, open, number, exclusive)| {
-            (file, number) == (self.file, wanted) && open != self.number && (exclusive || is_exclusive)
+            (file, number) == (self.file, wanted) && (open != self.number || minds_own) && (exclusive || is_exclusive)
         });
         contents.locks.extend(is_free.then_some((self.file, self.number, wanted, is_exclusive)));
         Ok(is_free)
@@ -297,6 +390,7 @@ impl File for Opened {
 
     fn is_locked_by_another(&self, asked: u32) -> io::Result<bool> {
         let contents = self.disk.before(Call::Lock)?;
+        assert!(!contents.is_windows, "Windows has no such call");
         Ok(contents
             .locks
             .iter()
@@ -305,7 +399,14 @@ impl File for Opened {
 
     fn unlock(&self, unlocked: u32) {
         let _ = (self.disk.hook)(Call::Lock);
-        self.disk.contents().locks.retain(|&(_, open, number, _)| (open, number) != (self.number, unlocked));
+        let mut contents = self.disk.contents();
+        // On Windows each lock needs an unlock of its own.
+        let mut left = if contents.is_windows { 1 } else { usize::MAX };
+        contents.locks.retain(|&(_, open, number, _)| {
+            let goes = left > 0 && (open, number) == (self.number, unlocked);
+            left -= usize::from(goes);
+            !goes
+        });
     }
 
     fn map(&self, _: u64) -> Option<Map> {
@@ -319,6 +420,9 @@ impl File for Opened {
 
 impl Drop for Opened {
     fn drop(&mut self) {
-        self.disk.contents().locks.retain(|&(_, open, ..)| open != self.number);
+        let mut contents = self.disk.contents();
+        contents.locks.retain(|&(_, open, ..)| open != self.number);
+        contents.holders.retain(|&(_, open, ..)| open != self.number);
+        contents.finish_deleting(self.file);
     }
 }

@@ -1,10 +1,9 @@
 //! Writing a file that appears whole or not at all.
 
+use super::system;
 use crate::host;
-use rustix::fs::{self, AtFlags, CWD, Mode, OFlags};
 use std::fs::File;
 use std::io::{self, Seek};
-use std::os::fd::AsRawFd;
 use std::path::Path;
 
 /// Lets `write` fill a file that has no name until it is done, so that a kill leaves nothing behind.
@@ -12,19 +11,13 @@ pub(crate) fn write_whole<T, E: From<io::Error>>(
     path: &Path,
     write: impl FnOnce(&File) -> Result<T, E>,
 ) -> Result<T, E> {
-    let folder = std::path::absolute(path)?.with_file_name("");
-    let unfinished = folder.join(format!(".shadercache-{:x}", host::nanos()));
-    let create = || File::create_new(&unfinished);
-    let mut file = match fs::open(&folder, OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC, Mode::from(0o666)) {
-        Ok(fd) => File::from(fd),
-        Err(_) => create().and_then(|file| std::fs::remove_file(&unfinished).map(|()| file))?,
-    };
+    let unfinished = std::path::absolute(path)?.with_file_name(format!(".shadercache-{:x}", host::nanos()));
+    let mut file = system::create_unnamed(&unfinished.with_extension("new"))?;
     let result = write(&file)?;
     let mut give_name = || {
         file.sync_data()?;
-        let open = format!("/proc/self/fd/{}", file.as_raw_fd());
-        if fs::linkat(CWD, open, CWD, &unfinished, AtFlags::SYMLINK_FOLLOW).is_err() {
-            let mut copy = create()?;
+        if !system::link(&file, &unfinished) {
+            let mut copy = File::create_new(&unfinished)?;
             file.rewind()?;
             io::copy(&mut file, &mut copy)?;
             copy.sync_data()?;

@@ -1,9 +1,7 @@
-//! How a host ends its threads and itself. Few close their cache, so the stores still open are
-//! finished when the process exits.
+//! Few hosts close their cache, so the stores still open are finished when the process exits.
 #![allow(unsafe_code)]
 
 use shadercache_core::Store;
-use std::ffi::c_int;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
 
@@ -55,31 +53,5 @@ extern "C" fn finish_all() {
         finished.store(store.as_ptr(), SeqCst);
         // SAFETY: the slot held a live box, which nobody else can now reach.
         crate::contain(|| unsafe { store.as_ref() }.finish());
-    }
-}
-
-/// While this lives, `pthread_cancel` does not end the thread: it would unwind through Rust, which aborts.
-pub(crate) struct DeferCancellation(c_int);
-
-unsafe extern "C" {
-    fn pthread_setcancelstate(state: c_int, before: *mut c_int) -> c_int;
-}
-
-impl DeferCancellation {
-    #[inline]
-    pub fn new() -> Self {
-        const PTHREAD_CANCEL_DISABLE: c_int = 1;
-        let mut before = 0;
-        // SAFETY: `before` is valid for writes.
-        unsafe { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut before) };
-        Self(before)
-    }
-}
-
-impl Drop for DeferCancellation {
-    #[inline]
-    fn drop(&mut self) {
-        // SAFETY: as above. It is no cancellation point, so a pending request waits for the host's next.
-        unsafe { pthread_setcancelstate(self.0, &mut 0) };
     }
 }

@@ -12,6 +12,9 @@ mod mesa_queue;
 mod mesa_variables;
 mod panics;
 mod reserve;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 mod tally;
 
 pub use aside::Aside;
@@ -23,6 +26,7 @@ pub use mesa_backend::{MesaBackend, MesaKey};
 pub use mesa_variables::{MesaStatistics, open_as_mesa};
 pub use panics::contain;
 pub use reserve::WithReserve;
+pub use system::{free, is_set_id, path_from_c};
 pub use tally::{Event, Tally};
 
 #[cfg(doctest)]

@@ -21,7 +21,7 @@ pub fn contain<T>(call: impl FnOnce() -> T) -> Option<T> {
     if !HOOKED.load(Relaxed) {
         silence_own_panics();
     }
-    let _uninterrupted = crate::exit::DeferCancellation::new();
+    let _uninterrupted = crate::system::DeferCancellation::new();
     INSIDE.with(|inside| {
         let was_inside = inside.replace(true);
         let result = panic::catch_unwind(AssertUnwindSafe(call));
@@ -43,8 +43,7 @@ fn silence_own_panics() {
     }
     HOSTS_HOOK.get_or_init(panic::take_hook);
     panic::set_hook(Box::new(|panic| {
-        let is_ours =
-            INSIDE.get() || std::fs::read("/proc/thread-self/comm").is_ok_and(|name| name == b"shadercache\n");
+        let is_ours = INSIDE.get() || shadercache_core::is_own_thread();
         if let Some(hook) = HOSTS_HOOK.get().filter(|_| !is_ours) {
             hook(panic);
         }

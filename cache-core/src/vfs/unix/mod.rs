@@ -1,29 +1,34 @@
-//! Linux. It avoids `std::fs`, whose `statx` some sandboxes forbid.
+//! POSIX. It avoids `std::fs`, whose `statx` some sandboxes forbid. What Linux can do better is in `flavour`.
 #![allow(unsafe_code)]
 
-use super::{Capacity, File, Lock, Map, Open, Status, Vfs, trust};
+#[cfg_attr(all(target_os = "linux", not(feature = "posix")), path = "linux.rs")]
+#[cfg_attr(any(not(target_os = "linux"), feature = "posix"), path = "posix.rs")]
+mod flavour;
+mod trust;
+
+pub(crate) use flavour::Map;
+pub(super) use flavour::link;
+pub(crate) use trust::why_unwritable;
+
+use super::{Capacity, FIRST_LOCKED_BYTE, File, Lock, Open, Status, Vfs};
 use crate::Off;
 use crate::host::{self, ClosedInChild};
 use fs2::FileExt;
-use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RawDir};
+use rustix::fs::{self, AtFlags, FileType, Mode, OFlags};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{Resource, getrlimit};
 use smallvec::SmallVec;
-use std::ffi::{OsStr, OsString};
+use std::ffi::{CStr, OsStr, OsString};
 use std::io::{self, ErrorKind, IoSlice};
-use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 /// Not inherited, never a controlling terminal, and no wait if the name turns out to be a FIFO.
 const ALWAYS: OFlags = OFlags::CLOEXEC.union(OFlags::NOCTTY).union(OFlags::NONBLOCK);
-/// Locks cover bytes from here on, far past the end of any file.
-const FIRST_LOCKED_BYTE: i64 = 1 << 48;
 
-pub(crate) struct Linux;
+pub(crate) struct Native;
 
 struct OpenFile {
     // Declared first, so that it is forgotten before the descriptor's number can be reused.
@@ -35,6 +40,12 @@ struct OpenFile {
 
 pub(crate) fn adopt_file(file: std::fs::File) -> Box<dyn File> {
     Box::new(OpenFile { _closed_in_child: None, file, size_limit: OnceLock::new() })
+}
+
+/// A new file in the folder of `name`, which goes when it is closed. It has that name for a moment at most.
+pub(super) fn create_unnamed(name: &Path) -> io::Result<std::fs::File> {
+    let briefly_named = || std::fs::File::create_new(name).and_then(|file| std::fs::remove_file(name).map(|()| file));
+    flavour::never_named(&name.with_file_name("")).map_or_else(briefly_named, Ok)
 }
 
 fn open_folder(folder: &Path) -> io::Result<OwnedFd> {
@@ -53,7 +64,7 @@ fn status(status: fs::Stat) -> Status {
     }
 }
 
-impl Vfs for Linux {
+impl Vfs for Native {
     fn open(&self, path: &Path, how: Open) -> io::Result<Box<dyn File>> {
         let flags = match how {
             Open::Foreign => OFlags::RDONLY,
@@ -62,8 +73,7 @@ impl Vfs for Linux {
             Open::CreateNew => OFlags::RDWR | OFlags::CREATE | OFlags::EXCL,
         };
         let open = |more| fs::open(path, flags | more | ALWAYS, Mode::from_raw_mode(0o644));
-        // Without access times a small read is a fifth quicker. Only a file's owner may ask for that.
-        let fd = match open(OFlags::NOATIME) {
+        let fd = match open(flavour::OWNERS_FLAGS) {
             Err(Errno::PERM) => open(OFlags::empty()),
             // Asking to create locks the folder, even when the file is there.
             Err(Errno::NOENT) if how == Open::Create => open(OFlags::CREATE),
@@ -81,22 +91,27 @@ impl Vfs for Linux {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Status)>> {
-        let (folder, mut buffer, mut listed) = (open_folder(folder)?, [MaybeUninit::uninit(); 2048], Vec::new());
-        let mut entries = RawDir::new(&folder, &mut buffer);
-        while let Some(entry) = entries.next().transpose()? {
-            let name = OsStr::from_bytes(entry.file_name().to_bytes());
-            if name != "." && name != ".." {
-                match fs::statat(&folder, entry.file_name(), AtFlags::SYMLINK_NOFOLLOW) {
-                    Err(Errno::NOENT) => {}
-                    found => host::push(&mut listed, (name.to_owned(), status(found?)))?,
-                }
+        let (folder, mut listed) = (open_folder(folder)?, Vec::new());
+        flavour::for_each_name(&folder, |name: &CStr| {
+            if name == c"." || name == c".." {
+                return Ok(());
             }
-        }
+            match fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW) {
+                Err(Errno::NOENT) => Ok(()),
+                found => host::push(&mut listed, (OsStr::from_bytes(name.to_bytes()).to_owned(), status(found?))),
+            }
+        })?;
         Ok(listed)
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
-        Ok(fs::unlink(path).or_else(|error| if error == Errno::ISDIR { fs::rmdir(path) } else { Err(error) })?)
+        Ok(match fs::unlink(path) {
+            // A folder gives the first on Linux, and the second by POSIX.
+            Err(refusal @ (Errno::ISDIR | Errno::PERM)) => {
+                fs::rmdir(path).map_err(|error| if error == Errno::NOTDIR { refusal } else { error })
+            }
+            removed => removed,
+        }?)
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
@@ -131,43 +146,24 @@ impl Vfs for Linux {
             block: system.allocation_granularity(),
         })
     }
-
-    fn date(&self) -> u32 {
-        SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs().try_into().unwrap_or(u32::MAX))
-    }
 }
 
 fn read_error(error: Errno) -> io::Error {
-    // The last two are what file systems with checksums give.
-    if matches!(error, Errno::IO | Errno::BADMSG | Errno::UCLEAN) {
-        io::Error::new(ErrorKind::InvalidData, error)
-    } else {
-        error.into()
-    }
+    if flavour::DAMAGE.contains(&error) { io::Error::new(ErrorKind::InvalidData, error) } else { error.into() }
 }
+
+const EXCLUSIVE: i32 = libc::F_WRLCK as _;
+const SHARED: i32 = libc::F_RDLCK as _;
+const UNLOCKED: i32 = libc::F_UNLCK as _;
 
 impl OpenFile {
     /// Gives the kind of lock that the call leaves in its description.
     fn lock_call(&self, command: i32, kind: i32, number: u32) -> io::Result<i32> {
-        // SAFETY: zeros are a valid description of a lock, which is all that the call reads and writes.
-        let (result, kind) = unsafe {
-            let mut lock = libc::flock64 {
-                l_type: kind as _,
-                l_start: FIRST_LOCKED_BYTE + i64::from(number),
-                l_len: 1,
-                ..std::mem::zeroed()
-            };
-            #[cfg(target_pointer_width = "64")]
-            let call = libc::SYS_fcntl;
-            #[cfg(target_pointer_width = "32")]
-            let call = libc::SYS_fcntl64;
-            (libc::syscall(call, self.file.as_raw_fd(), command, &raw mut lock), lock.l_type)
-        };
-        if result == 0 { Ok(kind.into()) } else { Err(io::Error::last_os_error()) }
+        flavour::lock_byte(self.file.as_fd(), command, kind, FIRST_LOCKED_BYTE + u64::from(number))
     }
 
     fn set_lock(&self, kind: i32, number: u32) -> io::Result<bool> {
-        is_locked(self.lock_call(libc::F_OFD_SETLK, kind, number).map(drop))
+        is_locked(self.lock_call(flavour::SET_LOCK, kind, number).map(drop))
     }
 }
 
@@ -208,11 +204,7 @@ impl File for OpenFile {
     }
 
     fn read_ahead(&self, len: u64) {
-        // The kernel takes no more at a time than the device reads ahead, which may be as little as this.
-        const STEP: u64 = 128 << 10;
-        for offset in (0..len).step_by(STEP as usize) {
-            let _ = fs::fadvise(&self.file, offset, std::num::NonZero::new(STEP), fs::Advice::WillNeed);
-        }
+        flavour::read_ahead(&self.file, len);
     }
 
     fn write(&self, mut offset: u64, parts: &[&[u8]]) -> io::Result<()> {
@@ -225,7 +217,7 @@ impl File for OpenFile {
         while offset < end {
             let written = retry_on_intr(|| match &*rest {
                 [only] => rustix::io::pwrite(&self.file, only, offset),
-                several => rustix::io::pwritev(&self.file, several, offset),
+                several => flavour::write_some(&self.file, several, offset),
             })?;
             if written == 0 {
                 return Err(ErrorKind::WriteZero.into());
@@ -241,7 +233,7 @@ impl File for OpenFile {
     }
 
     fn sync(&self) -> io::Result<()> {
-        Ok(fs::fdatasync(&self.file)?)
+        Ok(flavour::sync(&self.file)?)
     }
 
     fn status(&self) -> io::Result<Status> {
@@ -250,22 +242,22 @@ impl File for OpenFile {
 
     fn try_lock(&self, lock: Lock) -> io::Result<bool> {
         match lock {
-            Lock::Exclusive(number) => self.set_lock(libc::F_WRLCK, number),
-            Lock::Shared(number) => self.set_lock(libc::F_RDLCK, number),
+            Lock::Exclusive(number) => self.set_lock(EXCLUSIVE, number),
+            Lock::Shared(number) => self.set_lock(SHARED, number),
             Lock::Format1 => is_locked(FileExt::try_lock_exclusive(&self.file)),
         }
     }
 
     fn is_locked_by_another(&self, number: u32) -> io::Result<bool> {
-        Ok(self.lock_call(libc::F_OFD_GETLK, libc::F_WRLCK, number)? != libc::F_UNLCK)
+        Ok(self.lock_call(flavour::GET_LOCK, EXCLUSIVE, number)? != UNLOCKED)
     }
 
     fn unlock(&self, number: u32) {
-        let _ = self.set_lock(libc::F_UNLCK, number);
+        let _ = self.set_lock(UNLOCKED, number);
     }
 
     fn map(&self, len: u64) -> Option<Map> {
-        trust::is_local(self.file.as_fd()).then(|| Map::new(&self.file, len))?
+        flavour::map(&self.file, len)
     }
 
     fn is_open_to_all(&self) -> io::Result<bool> {

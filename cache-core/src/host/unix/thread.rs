@@ -1,14 +1,15 @@
 //! Threads that the host never notices, even if it unloads this library while one runs.
 #![allow(unsafe_code)]
 
-use super::{PerProcess, lock};
+use super::{PerProcess, flavour};
+use crate::host::{Alarm, lock};
 use once_cell::race::OnceBox;
 use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 /// Signals that a thread causes itself. If one is blocked it kills the process, where a sandbox's
@@ -27,27 +28,9 @@ struct Running {
     id: Mutex<Option<Id>>,
     alarm: Alarm,
     end: Alarm,
+    /// The id again, until the work is done.
+    at_work: AtomicUsize,
     is_done: AtomicBool,
-}
-
-/// What one thread sleeps on, and another rings.
-#[derive(Default)]
-pub(crate) struct Alarm {
-    has_rung: Mutex<bool>,
-    signal: Condvar,
-}
-
-impl Alarm {
-    fn ring(&self) {
-        *lock(&self.has_rung) = true;
-        self.signal.notify_one();
-    }
-
-    /// Returns whether it has rung since the last sleep.
-    pub fn sleep(&self, timeout: Duration) -> bool {
-        let waited = self.signal.wait_timeout_while(lock(&self.has_rung), timeout, |has_rung| !*has_rung);
-        std::mem::take(&mut *waited.unwrap_or_else(PoisonError::into_inner).0)
-    }
 }
 
 struct Id(libc::pthread_t);
@@ -68,9 +51,10 @@ impl Thread {
         let running = Arc::new(Running::default());
         let own = running.clone();
         *lock(&running.id) = Some(start(move || {
-            // SAFETY: the name ends in a zero.
-            unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
+            flavour::name_thread(name);
+            own.at_work.store(caller(), SeqCst);
             let _ = panic::catch_unwind(AssertUnwindSafe(|| work(&own.alarm)));
+            own.at_work.store(0, SeqCst);
             own.is_done.store(true, SeqCst);
             own.end.ring();
         })?);
@@ -126,11 +110,21 @@ fn start<F: FnOnce() + Send + 'static>(work: F) -> Option<Id> {
     }
 }
 
-/// Lets the calling thread run only when a processor has nothing else to do. Linux gives such a
-/// thread's reads and writes the idle class too.
-pub(crate) fn become_idle() {
-    // SAFETY: zeros are valid parameters. A refusal leaves the priority as it was.
-    unsafe { libc::pthread_setschedparam(libc::pthread_self(), libc::SCHED_IDLE, &std::mem::zeroed()) };
+fn caller() -> usize {
+    // SAFETY: it takes no argument.
+    unsafe { libc::pthread_self() as _ }
+}
+
+/// Whether the calling thread is one that a store started.
+pub fn is_own_thread() -> bool {
+    let all = UNJOINED.get().and_then(|all| all.get(Mutex::default).try_lock().ok());
+    all.is_some_and(|all| all.iter().any(|thread| thread.0.at_work.load(SeqCst) == caller()))
+}
+
+/// `exit` leaves other threads running.
+#[inline]
+pub(crate) fn is_last_thread() -> bool {
+    false
 }
 
 static UNJOINED: OnceBox<PerProcess<Mutex<Vec<Thread>>>> = OnceBox::new();
@@ -158,8 +152,9 @@ fn unjoined() -> &'static Mutex<Vec<Thread>> {
         }
     }
 
-    // SAFETY: the section is a list of such functions.
-    #[unsafe(link_section = ".fini_array")]
+    // SAFETY: the section is a list of such functions. macOS never unloads a library that has thread-local
+    // variables, as all of Rust's have.
+    #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".fini_array"))]
     #[used]
     static ON_UNLOADING: extern "C" fn() = on_unloading;
 

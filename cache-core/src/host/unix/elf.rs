@@ -5,11 +5,7 @@ use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-/// The identity of the loaded library or executable that contains `address`, for use in keys.
-///
-/// It is a hash of the ELF build id or, where there is none, of the contents. File times play no
-/// part, because Nix and Flatpak flatten them. `None` if no loaded object contains `address`.
-pub fn code_identity(address: *const c_void) -> Option<[u8; 32]> {
+pub(crate) fn identity_of_module(address: *const c_void) -> Option<[u8; 32]> {
     find_loaded(|object| object.contains(address.addr()).then(|| object.identity()))
 }
 

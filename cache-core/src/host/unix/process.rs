@@ -90,7 +90,7 @@ impl<T> Drop for PerProcess<T> {
 /// Whether this process runs with privileges that its user does not have.
 pub(crate) fn is_set_id() -> bool {
     // SAFETY: these calls take no pointer and cannot fail.
-    unsafe { libc::getauxval(libc::AT_SECURE) != 0 || libc::getuid() != libc::geteuid() }
+    super::flavour::was_started_set_id() || unsafe { libc::getuid() != libc::geteuid() }
 }
 
 /// Nanoseconds since some time in the past. Unlike an `Instant`, they fit an atomic.

@@ -1,30 +1,13 @@
 //! Which folders and files to rely on. An entry is code that a driver will run.
 
+use super::flavour::may_make_up_modes;
 use crate::{Off, host};
-use rustix::fs::{self, Access, FileType, Mode, Stat, StatFs};
+use rustix::fs::{self, Access, FileType, Mode, Stat};
 use rustix::io::Errno;
 use rustix::process;
 use std::io;
 use std::os::fd::BorrowedFd;
 use std::path::Path;
-
-/// `statfs` types with a server, which may be on this machine: SMB, CIFS, SMB2, FUSE, 9P and VirtualBox.
-/// What they say of modes may be real or made up.
-const SERVED: [u32; 6] = [0x517b, 0xff53_4d42, 0xfe53_4d42, 0x6573_5546, 0x0102_1997, 0x786f_4256];
-/// NFS, Ceph, AFS, kAFS, Coda, Lustre and GPFS.
-const NETWORK: [u32; 7] = [0x6969, 0x00c3_6400, 0x5346_414f, 0x6b41_4653, 0x7375_7245, 0x0bd0_0bd0, 0x4750_4653];
-/// FAT, exFAT and the two NTFS drivers.
-const WINDOWS: [u32; 4] = [0x4d44, 0x2011_bab0, 0x5346_544e, 0x7366_746e];
-
-/// Elsewhere a map faults when the server changes the file or goes away.
-pub(super) fn is_local(file: BorrowedFd<'_>) -> bool {
-    let kind = fs::fstatfs(file).map(|system| system.f_type as u32);
-    kind.is_ok_and(|kind| !SERVED.contains(&kind) && !NETWORK.contains(&kind))
-}
-
-fn may_make_up_modes(system: StatFs) -> bool {
-    SERVED.iter().chain(&WINDOWS).any(|kind| *kind == system.f_type as u32)
-}
 
 pub(super) fn check_folder(folder: &Path, may_be_link: bool) -> Result<bool, Off> {
     let unusable = |error: Errno| Off::Unusable(folder.to_owned(), io::Error::from(error).kind());
@@ -56,8 +39,9 @@ fn is_shared(status: &Stat) -> bool {
 /// Whether nobody but this user and root can write to a folder.
 fn is_private(status: &Stat) -> bool {
     let (user, mode) = (process::geteuid().as_raw(), Mode::from_raw_mode(status.st_mode));
-    // Many systems give each user a group of the same number, and a umask of 002.
-    let private_group = status.st_gid == status.st_uid;
+    // Many systems give each user a group of the same number, and a umask of 002. Android gives each
+    // application groups of its own.
+    let private_group = cfg!(target_os = "android") || status.st_gid == status.st_uid;
     (status.st_uid == user || status.st_uid == 0)
         && !mode.contains(Mode::WOTH)
         && (private_group || !mode.contains(Mode::WGRP))
