@@ -1,5 +1,6 @@
 //! Removing a selection, and giving its space back.
 
+use super::despite_holders;
 use super::look::catalog;
 use crate::disk::catalog::Catalog;
 use crate::disk::folder::LABELS;
@@ -41,10 +42,13 @@ pub(crate) fn purge(
         return select(&Selection::new(&catalog, selector)?, |_, _| Ok(()));
     }
     let Some(work) = session.begin_maintenance()? else { return Ok(Purged::default()) };
-    maintenance::consolidate(&work)?;
+    despite_holders(|| maintenance::consolidate(&work))?;
     let (purged, touched) = remove(&work, selector)?;
     let wanted = |segment| selector.to_size.is_some() || touched.contains(&segment);
-    Ok(Purged { held_bytes: maintenance::reclaim(&work, wanted, progress)?, ..purged })
+    match despite_holders(|| maintenance::reclaim(&work, wanted, progress)) {
+        Err(failure) if failure.is_file_held() => Ok(Purged { held_bytes: purged.freed_bytes, ..purged }),
+        held_bytes => Ok(Purged { held_bytes: held_bytes?, ..purged }),
+    }
 }
 
 /// Counts the selected entries, and tells `visit` of each, with the other applications that keep it.

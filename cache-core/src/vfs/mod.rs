@@ -117,6 +117,7 @@ pub(crate) trait File: Send + Sync {
     }
     /// Never waits for a lock's holder.
     fn try_lock(&self, lock: Lock) -> io::Result<bool>;
+    /// On Windows it may say so wrongly: while another asks the same, or this open has the lock itself.
     fn is_locked_by_another(&self, number: u32) -> io::Result<bool>;
     fn unlock(&self, number: u32);
     /// `None` where a map would not be safe, or the system refuses.
