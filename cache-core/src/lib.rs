@@ -46,8 +46,6 @@ pub use counters::Counters;
 pub use entry::{Entry, Progress, Verified};
 pub use format::record::{MAX_KEY_BYTES, MAX_VALUE_BYTES};
 pub use hit::Hit;
-#[doc(hidden)]
-pub use host::is_own_thread;
 pub use outcome::{Dropped, Error, Miss, Off};
 pub use pack::Pack;
 pub use selector::Selector;

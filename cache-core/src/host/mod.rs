@@ -6,7 +6,6 @@ mod alarm;
 mod system;
 
 pub(crate) use alarm::Alarm;
-pub use system::is_own_thread;
 pub(crate) use system::*;
 
 use std::ffi::c_void;

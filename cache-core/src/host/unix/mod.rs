@@ -12,5 +12,4 @@ mod thread;
 pub(crate) use flavour::become_idle;
 pub(crate) use module::identity_of_module;
 pub(crate) use process::{ClosedInChild, PerProcess, is_set_id, nanos};
-pub use thread::is_own_thread;
 pub(crate) use thread::{Thread, is_last_thread, is_unloading};

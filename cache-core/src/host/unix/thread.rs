@@ -8,7 +8,7 @@ use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -28,8 +28,6 @@ struct Running {
     id: Mutex<Option<Id>>,
     alarm: Alarm,
     end: Alarm,
-    /// The id again, until the work is done.
-    at_work: AtomicUsize,
     is_done: AtomicBool,
 }
 
@@ -52,9 +50,7 @@ impl Thread {
         let own = running.clone();
         *lock(&running.id) = Some(start(move || {
             flavour::name_thread(name);
-            own.at_work.store(caller(), SeqCst);
             let _ = panic::catch_unwind(AssertUnwindSafe(|| work(&own.alarm)));
-            own.at_work.store(0, SeqCst);
             own.is_done.store(true, SeqCst);
             own.end.ring();
         })?);
@@ -108,17 +104,6 @@ fn start<F: FnOnce() + Send + 'static>(work: F) -> Option<Id> {
         }
         Some(Id(id.assume_init()))
     }
-}
-
-fn caller() -> usize {
-    // SAFETY: it takes no argument.
-    unsafe { libc::pthread_self() as _ }
-}
-
-/// Whether the calling thread is one that a store started.
-pub fn is_own_thread() -> bool {
-    let all = UNJOINED.get().and_then(|all| all.get(Mutex::default).try_lock().ok());
-    all.is_some_and(|all| all.iter().any(|thread| thread.0.at_work.load(SeqCst) == caller()))
 }
 
 /// `exit` leaves other threads running.

@@ -4,7 +4,6 @@ mod pe;
 mod thread;
 
 pub(crate) use pe::identity_of_module;
-pub use thread::is_own_thread;
 pub(crate) use thread::{Thread, become_idle, is_last_thread, is_unloading};
 
 use std::sync::LazyLock;

@@ -6,7 +6,6 @@
 #![allow(unsafe_code)]
 
 use crate::host::Alarm;
-use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr::{null, null_mut};
@@ -20,10 +19,6 @@ use windows_sys::Win32::System::Threading::*;
 
 /// As on Linux. The default is the executable's, which may be small.
 const STACK_BYTES: usize = 8 << 20;
-
-thread_local! {
-    static IS_OWN: Cell<bool> = const { Cell::new(false) };
-}
 
 pub(crate) struct Thread(Arc<Running>);
 
@@ -41,7 +36,6 @@ impl Thread {
         let running = Arc::new(Running::default());
         let own = running.clone();
         let work = move || {
-            IS_OWN.set(true);
             let _ = panic::catch_unwind(AssertUnwindSafe(|| work(&own.alarm)));
             own.is_done.store(true, SeqCst);
         };
@@ -91,11 +85,6 @@ fn start<F: FnOnce() + Send + 'static>(work: F) -> bool {
         CloseHandle(thread);
     }
     true
-}
-
-/// Whether the calling thread is one that a store started.
-pub fn is_own_thread() -> bool {
-    IS_OWN.get()
 }
 
 /// Background mode also puts the thread's reads and writes last.
