@@ -135,11 +135,7 @@ impl<V: Vfs> File for Named<V> {
 
     fn status(&self) -> io::Result<Status> {
         let own = self.file.status()?;
-        let has_its_name = |named: Status| named.identity == own.identity;
-        Ok(Status {
-            is_linked: own.is_linked && if_found(self.vfs.status(&self.path))?.is_some_and(has_its_name),
-            ..own
-        })
+        Ok(Status { is_linked: own.is_linked && if_found(self.vfs.identity(&self.path))? == Some(own.identity), ..own })
     }
 
     fn glance(&self) -> io::Result<Status> {

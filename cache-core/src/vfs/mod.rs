@@ -41,7 +41,7 @@ pub(crate) struct Status {
     pub len: u64,
     /// As `du` counts.
     pub disk_bytes: u64,
-    /// No two open files have the same.
+    /// No two open files have the same. Zero if it is not known, as on Windows from [`Vfs::status`].
     pub identity: u64,
     /// Nanoseconds since 1970.
     pub modified: u64,
@@ -71,6 +71,10 @@ pub(crate) enum Lock {
 pub(crate) trait Vfs: Send + Sync {
     fn open(&self, path: &Path, how: Open) -> io::Result<Box<dyn File>>;
     fn status(&self, path: &Path) -> io::Result<Status>;
+    #[cfg(any(windows, test))]
+    fn identity(&self, path: &Path) -> io::Result<u64> {
+        self.status(path).map(|status| status.identity)
+    }
     /// What a folder holds. Links are not followed.
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Status)>>;
     /// Removes a file or an empty folder.

@@ -275,7 +275,13 @@ impl Vfs for Simulated {
 
     fn status(&self, path: &Path) -> io::Result<Status> {
         let contents = self.before(Call::Look)?;
-        Ok(contents.status(contents.openable_at(path)?))
+        let status = contents.status(contents.openable_at(path)?);
+        Ok(if contents.is_windows { Status { identity: 0, ..status } } else { status })
+    }
+
+    fn identity(&self, path: &Path) -> io::Result<u64> {
+        let contents = self.before(Call::Look)?;
+        Ok(contents.status(contents.file_at(path)?).identity)
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Status)>> {

@@ -3,6 +3,7 @@
 
 #[path = "../no_map.rs"]
 mod no_map;
+mod status;
 mod trust;
 
 pub(crate) use no_map::Map;
@@ -14,15 +15,14 @@ use std::ffi::OsString;
 use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::windows::ffi::OsStrExt;
-use std::os::windows::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::os::windows::fs::{FileExt, OpenOptionsExt};
 use std::os::windows::io::AsRawHandle;
 use std::path::{Component, Path, Prefix};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
-use windows_sys::Wdk::Storage::FileSystem as nt;
 use windows_sys::Win32::Foundation::*;
 use windows_sys::Win32::Storage::FileSystem::*;
-use windows_sys::Win32::System::IO::IO_STATUS_BLOCK;
+use windows_sys::Win32::System::IO::OVERLAPPED;
 use windows_sys::core::BOOL;
 
 #[derive(Clone)]
@@ -93,45 +93,6 @@ fn open_any(path: &Path, access: u32, follows_link: bool) -> io::Result<fs::File
     OpenOptions::new().access_mode(access).custom_flags(flags).open(path)
 }
 
-/// `GetFileInformationByHandle` would ask about the volume too.
-fn query<T: Default>(file: &fs::File, class: nt::FILE_INFORMATION_CLASS) -> io::Result<T> {
-    let (mut answer, mut outcome) = (T::default(), IO_STATUS_BLOCK::default());
-    // SAFETY: the call writes at most the size that it is given, and the structures are plain numbers.
-    unsafe {
-        let (handle, size) = (file.as_raw_handle(), size_of::<T>() as u32);
-        match nt::NtQueryInformationFile(handle, &mut outcome, (&raw mut answer).cast(), size, class) {
-            0.. => Ok(answer),
-            failure => Err(io::Error::from_raw_os_error(RtlNtStatusToDosError(failure) as i32)),
-        }
-    }
-}
-
-/// `modified` counts 100 ns from 1601.
-fn described(attributes: u32, len: u64, modified: u64) -> Status {
-    const UNIX_EPOCH: u64 = 116_444_736_000_000_000;
-    // A link has no contents. Other reparse points are files that the system has compressed or moved.
-    let is_link = attributes & FILE_ATTRIBUTE_REPARSE_POINT != 0 && len == 0;
-    Status {
-        len,
-        disk_bytes: len,
-        identity: 0,
-        modified: modified.saturating_sub(UNIX_EPOCH).saturating_mul(100),
-        is_linked: true,
-        is_file: attributes & FILE_ATTRIBUTE_DIRECTORY == 0 && !is_link,
-    }
-}
-
-fn status(file: &fs::File) -> io::Result<Status> {
-    let basic: nt::FILE_BASIC_INFORMATION = query(file, nt::FileBasicInformation)?;
-    let standard: nt::FILE_STANDARD_INFORMATION = query(file, nt::FileStandardInformation)?;
-    Ok(Status {
-        disk_bytes: standard.AllocationSize as u64,
-        identity: query(file, nt::FileInternalInformation)?,
-        is_linked: !standard.DeletePending && standard.NumberOfLinks > 0,
-        ..described(basic.FileAttributes, standard.EndOfFile as u64, basic.LastWriteTime as u64)
-    })
-}
-
 impl Vfs for Windows {
     /// `std` shares reading, writing and deleting, and lets no child process inherit the file.
     fn open(&self, path: &Path, how: Open) -> io::Result<Box<dyn File>> {
@@ -146,31 +107,19 @@ impl Vfs for Windows {
     }
 
     fn status(&self, path: &Path) -> io::Result<Status> {
-        status(&open_any(path, FILE_READ_ATTRIBUTES, false)?)
+        status::at(path)
     }
 
-    /// What NTFS lists of a file is out of date while that is being written, so the file itself is asked.
+    fn identity(&self, path: &Path) -> io::Result<u64> {
+        status::identity_at(path)
+    }
+
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Status)>> {
-        // That is slow, and in a store with many files most are segments that are full or nearly so.
-        const ASKED_ANYWAY: usize = 32;
-        const NEARLY_FULL: u64 = 14 << 20;
-        let mut listed = Vec::new();
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            let seen = entry.metadata()?;
-            let seen = described(seen.file_attributes(), seen.file_size(), seen.last_write_time());
-            let is_trusted = listed.len() >= ASKED_ANYWAY && seen.len >= NEARLY_FULL;
-            match if is_trusted { Ok(seen) } else { self.status(&entry.path()) } {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                // One that waits to be deleted cannot be opened.
-                asked => host::push(&mut listed, (entry.file_name(), asked.unwrap_or(seen)))?,
-            }
-        }
-        Ok(listed)
+        status::of_all_in(folder)
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
-        let is_folder = fs::symlink_metadata(path)?.file_attributes() & FILE_ATTRIBUTE_DIRECTORY != 0;
+        let is_folder = status::attributes_at(path)?.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY != 0;
         if is_folder { fs::remove_dir(path) } else { fs::remove_file(path) }.map_err(classified)
     }
 
@@ -200,7 +149,7 @@ impl Vfs for Windows {
     fn check_folder(&self, folder: &Path, may_be_link: bool) -> Result<bool, Off> {
         let is_private = || {
             let opened = open_any(folder, READ_CONTROL | FILE_READ_ATTRIBUTES, may_be_link)?;
-            let basic: nt::FILE_BASIC_INFORMATION = query(&opened, nt::FileBasicInformation)?;
+            let basic = status::basic(&opened)?;
             let is_link = basic.FileAttributes & FILE_ATTRIBUTE_REPARSE_POINT != 0 && opened.metadata()?.is_symlink();
             if basic.FileAttributes & FILE_ATTRIBUTE_DIRECTORY == 0 || is_link && !may_be_link {
                 return Err(ErrorKind::NotADirectory.into());
@@ -216,26 +165,7 @@ impl Vfs for Windows {
     }
 
     fn capacity(&self, folder: &Path) -> Option<Capacity> {
-        let folder = open_any(folder, FILE_READ_ATTRIBUTES, true).ok()?;
-        // `FILE_FS_SIZE_INFORMATION`: clusters in all and free for this user, then sectors in one and bytes in those.
-        #[derive(Default)]
-        #[repr(C)]
-        struct Sizes(u64, u64, u32, u32);
-        let (mut sizes, mut outcome) = (Sizes::default(), IO_STATUS_BLOCK::default());
-        // SAFETY: the call writes at most the size that it is given.
-        let result = unsafe {
-            let (handle, size) = (folder.as_raw_handle(), size_of::<Sizes>() as u32);
-            nt::NtQueryVolumeInformationFile(
-                handle,
-                &mut outcome,
-                (&raw mut sizes).cast(),
-                size,
-                nt::FileFsSizeInformation,
-            )
-        };
-        let block = u64::from(sizes.2) * u64::from(sizes.3);
-        let [total, free] = [sizes.0, sizes.1].map(|clusters| clusters.saturating_mul(block));
-        (result >= 0 && total > 0).then_some(Capacity { total, free, block })
+        status::capacity(folder).ok().filter(|disk| disk.total > 0)
     }
 }
 
@@ -303,7 +233,7 @@ impl File for OpenFile {
     }
 
     fn status(&self) -> io::Result<Status> {
-        status(&self.file)
+        status::of(&self.file)
     }
 
     fn try_lock(&self, lock: Lock) -> io::Result<bool> {
@@ -313,7 +243,7 @@ impl File for OpenFile {
             // No release with that format ran here, and a lock on the whole file would keep readers out.
             Lock::Format1 => (0, LOCKFILE_EXCLUSIVE_LOCK),
         };
-        let mut place = windows_sys::Win32::System::IO::OVERLAPPED::default();
+        let mut place = OVERLAPPED::default();
         // SAFETY: the union holds plain numbers. The call does not wait, so it has finished with `place` on return.
         let locked = check(unsafe {
             (place.Anonymous.Anonymous.Offset, place.Anonymous.Anonymous.OffsetHigh) = lock_offset(number);
