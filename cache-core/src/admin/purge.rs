@@ -45,7 +45,10 @@ pub(crate) fn purge(
     despite_holders(|| maintenance::consolidate(&work))?;
     let (purged, touched) = remove(&work, selector)?;
     let wanted = |segment| selector.to_size.is_some() || touched.contains(&segment);
-    match despite_holders(|| maintenance::reclaim(&work, wanted, progress)) {
+    let held_bytes = despite_holders(|| maintenance::reclaim(&work, wanted, progress));
+    // Closes the old index, whose room comes back only then.
+    session.disk.index.chains.list()?;
+    match held_bytes {
         Err(failure) if failure.is_file_held() => Ok(Purged { held_bytes: purged.freed_bytes, ..purged }),
         held_bytes => Ok(Purged { held_bytes: held_bytes?, ..purged }),
     }

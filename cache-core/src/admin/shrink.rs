@@ -29,5 +29,7 @@ pub(crate) fn compact(session: &Session, progress: Progress<'_>) -> Result<u64, 
         maintenance::compress_all(&work, progress)?;
         maintenance::reclaim(&work, |_| true, progress)
     })?;
+    // Closes the old index, whose room comes back only then.
+    session.disk.index.chains.list()?;
     Ok(work.disk.folder.footprint()?)
 }

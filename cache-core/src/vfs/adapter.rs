@@ -9,9 +9,11 @@
 
 use super::{Capacity, File, LEFTOVER, Lock, Map, Open, Status, Vfs, if_found, is_leftover};
 use crate::{Off, host};
+use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -20,6 +22,25 @@ const RENAME_PATIENCE: Duration = Duration::from_millis(100);
 const LOCK_PATIENCE: Duration = Duration::from_millis(3);
 
 pub(crate) struct Adapter<V>(pub V);
+
+impl<V: Vfs> Adapter<V> {
+    /// Returns whether it has gone at once.
+    fn delete_leftover(&self, path: &Path) -> bool {
+        /// Those that will go when they are closed. Wine would keep a descriptor for each further try.
+        static DOOMED: Mutex<VecDeque<PathBuf>> = Mutex::new(VecDeque::new());
+        const MAX_DOOMED: usize = 1024;
+        if host::lock(&DOOMED).iter().any(|doomed| doomed.as_os_str() == path) || self.0.remove(path).is_err() {
+            return false;
+        }
+        let has_gone = matches!(if_found(self.0.status(path)), Ok(None));
+        if !has_gone {
+            let mut doomed = host::lock(&DOOMED);
+            doomed.truncate(MAX_DOOMED);
+            doomed.push_front(path.to_owned());
+        }
+        has_gone
+    }
+}
 
 impl<V: Vfs + Clone + 'static> Vfs for Adapter<V> {
     fn open(&self, path: &Path, how: Open) -> io::Result<Box<dyn File>> {
@@ -39,12 +60,7 @@ impl<V: Vfs + Clone + 'static> Vfs for Adapter<V> {
     /// It also deletes the leftovers of a process that was killed, and those that were mapped.
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Status)>> {
         let mut listed = self.0.list(folder)?;
-        listed.retain(|(name, _)| {
-            !name.to_str().is_some_and(is_leftover) || {
-                let _ = self.0.remove(&folder.join(name));
-                !matches!(if_found(self.0.status(&folder.join(name))), Ok(None))
-            }
-        });
+        listed.retain(|(name, _)| !name.to_str().is_some_and(is_leftover) || !self.delete_leftover(&folder.join(name)));
         Ok(listed)
     }
 
@@ -54,7 +70,7 @@ impl<V: Vfs + Clone + 'static> Vfs for Adapter<V> {
         }
         let leftover = path.with_file_name(format!("{LEFTOVER}{:x}-{:x}", std::process::id(), host::nanos()));
         self.0.rename(path, &leftover)?;
-        let _ = self.0.remove(&leftover);
+        self.delete_leftover(&leftover);
         Ok(())
     }
 
