@@ -82,6 +82,13 @@ pub fn hand_over(mut value: Vec<u8>, size: &mut MaybeUninit<usize>) -> Outcome<*
     Ok(value.leak().as_mut_ptr().cast())
 }
 
+/// For bindings that call the library's shadercache_get directly: frees what that gave. C and C++ use free.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shadercache_free(data: *mut c_void) {
+    // SAFETY: by contract, it is null or from `hand_over`.
+    unsafe { shadercache_runtime::free(data) }
+}
+
 /// As shadercache_get, but with no copy where the value lies uncompressed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shadercache_borrow(

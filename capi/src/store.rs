@@ -4,10 +4,9 @@ use crate::boundary::*;
 use crate::result::*;
 use shadercache_core::programs::{ByteCache, ProgramCache, Recipes};
 use shadercache_core::{Options, Space, Store};
-use shadercache_runtime::{FinishAtExit, MesaStatistics, open_as_mesa};
-use std::ffi::{CStr, CString, OsStr, c_char};
+use shadercache_runtime::{FinishAtExit, MesaStatistics, open_as_mesa, path_from_c};
+use std::ffi::{CStr, CString, c_char};
 use std::mem::{MaybeUninit, offset_of};
-use std::os::unix::ffi::OsStrExt;
 
 /// Start no thread. Call shadercache_upkeep when it suits.
 pub const SHADERCACHE_OPEN_NO_THREAD: u64 = 1;
@@ -24,13 +23,13 @@ pub struct shadercache_options {
     pub flags: u64,
     /// The cap, if this handle is the one to create the store.
     pub initial_max_bytes: u64,
-    /// The folder.
+    /// The folder. On Windows, paths are in UTF-8.
     pub dir: *const c_char,
     /// The application's label.
     pub app: *const c_char,
     /// The driver's label, for people. It is no part of a key.
     pub driver: *const c_char,
-    /// Read-only packs, or folders of them, separated by colons.
+    /// Read-only packs, or folders of them, separated by colons, or on Windows by semicolons.
     pub packs: *const c_char,
 }
 
@@ -91,10 +90,11 @@ pub unsafe extern "C" fn shadercache_open(
         let [dir, app, driver, packs] = [dir, app, driver, packs].map(|text| unsafe { optional_string(text) });
         check_flags(flags, SHADERCACHE_OPEN_NO_THREAD | SHADERCACHE_OPEN_DISABLED | SHADERCACHE_OPEN_DISK_CACHE)?;
         let options = Options {
-            dir: dir.map(path).filter(|dir| !dir.is_empty()).map(Into::into),
+            dir: dir.map(path_from_c).filter(|dir| !dir.is_empty()).map(|dir| dir.into_owned().into()),
             app: app.map(label),
-            packs: packs
-                .map(|list| std::env::split_paths(path(list)).filter(|pack| !pack.as_os_str().is_empty()).collect()),
+            packs: packs.map(|list| {
+                std::env::split_paths(&path_from_c(list)).filter(|pack| !pack.as_os_str().is_empty()).collect()
+            }),
             disabled: (flags & SHADERCACHE_OPEN_DISABLED != 0).then_some(true),
             initial_max_bytes: Some(initial_max_bytes).filter(|&bytes| bytes > 0),
             max_bytes: None,
@@ -116,10 +116,6 @@ pub unsafe extern "C" fn shadercache_open(
             store,
         }))
     })
-}
-
-fn path(text: &CStr) -> &OsStr {
-    OsStr::from_bytes(text.to_bytes())
 }
 
 fn label(text: &CStr) -> String {

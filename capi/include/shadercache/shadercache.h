@@ -177,7 +177,7 @@ typedef struct shadercache_options {
      */
     uint64_t initial_max_bytes;
     /**
-     * The folder.
+     * The folder. On Windows, paths are in UTF-8.
      */
     const char *dir;
     /**
@@ -189,7 +189,7 @@ typedef struct shadercache_options {
      */
     const char *driver;
     /**
-     * Read-only packs, or folders of them, separated by colons.
+     * Read-only packs, or folders of them, separated by colons, or on Windows by semicolons.
      */
     const char *packs;
 } shadercache_options;
@@ -549,6 +549,11 @@ shadercache_result shadercache_get(const struct shadercache_store *store,
                                    size_t key_size,
                                    void **data,
                                    size_t *size);
+
+/**
+ * For bindings that call the library's shadercache_get directly: frees what that gave. C and C++ use free.
+ */
+void shadercache_free(void *data);
 
 /**
  * As shadercache_get, but with no copy where the value lies uncompressed.
@@ -1109,3 +1114,29 @@ void shadercache_recipes_free(struct shadercache_recipes *recipes);
 #endif  // __cplusplus
 
 #endif  /* SHADERCACHE_SHADERCACHE_H */
+
+
+#if defined(_WIN32) && !defined(SHADERCACHE_WINDOWS_GET)
+#define SHADERCACHE_WINDOWS_GET
+#include <stdlib.h>
+#include <string.h>
+/* On Windows each C runtime has a heap of its own, so the memory for the caller to free is allocated here. */
+static inline shadercache_result shadercache_get_on_own_heap(const struct shadercache_store *store, const void *key,
+                                                             size_t key_size, void **data, size_t *size) {
+    void *found = NULL;
+    void *copy = NULL;
+    size_t found_size = 0;
+    shadercache_result result = shadercache_get(store, key, key_size, data ? &found : data, size ? &found_size : size);
+    if (result != SHADERCACHE_OK || !data || !size) {
+        return result;
+    }
+    copy = malloc(found_size ? found_size : 1);
+    if (copy) {
+        *data = memcpy(copy, found, found_size);
+        *size = found_size;
+    }
+    shadercache_free(found);
+    return copy ? SHADERCACHE_OK : SHADERCACHE_OFF;
+}
+#define shadercache_get shadercache_get_on_own_heap
+#endif

@@ -62,8 +62,8 @@ impl Tally {
     /// Counts one, if this process is under `run`. The first call opens the file.
     pub fn count_in_run(event: Event) {
         static OF_RUN: LazyLock<Option<Tally>> = LazyLock::new(|| {
-            // SAFETY: the call takes no pointer. A set-id process must not write where its environment says.
-            let is_set_id = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
+            // A set-id process must not write where its environment says.
+            let is_set_id = crate::is_set_id();
             Tally::open(std::env::var_os(Tally::VARIABLE).filter(|_| !is_set_id)?.as_ref()).ok()
         });
         if let Some(tally) = &*OF_RUN {
