@@ -6,85 +6,19 @@ mod application;
 #[cfg_attr(target_os = "android", path = "folders/android.rs")]
 #[cfg_attr(not(any(windows, target_vendor = "apple", target_os = "android")), path = "folders/xdg.rs")]
 mod folders;
+mod sources;
+
+pub use sources::{Options, Origin, Setting};
+use sources::{split, variable};
 
 use crate::size::check_cap;
 use crate::{MIN_CAP_BYTES, Off, host, parse_size};
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::{env, fmt};
 
 /// The cap of a store that nobody has given one: 4 GiB.
 pub const DEFAULT_CAP_BYTES: u64 = 4 << 30;
 const MAX_SIZE: &str = "SHADERCACHE_MAX_SIZE";
-
-/// How to open a store. What is `None` comes from the environment, or else has its default.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The folder: `SHADERCACHE_DIR`, or `shadercache` in the user's cache folder. Android has no default.
-    pub dir: Option<PathBuf>,
-    /// The application's label: `SHADERCACHE_APP`, `SteamAppId`, `FLATPAK_ID`, or the executable's name.
-    pub app: Option<String>,
-    /// Read-only packs, or folders of them: `SHADERCACHE_PACKS`, or `shadercache/packs` in the data folders.
-    pub packs: Option<Vec<PathBuf>>,
-    /// Bypass the cache: `SHADERCACHE_DISABLE`.
-    pub disabled: Option<bool>,
-    /// The cap, if this handle is the one to create the store. At least [`MIN_CAP_BYTES`] is used.
-    pub initial_max_bytes: Option<u64>,
-    /// A cap that replaces the store's, as `SHADERCACHE_MAX_SIZE` does. At least [`MIN_CAP_BYTES`] is used.
-    pub max_bytes: Option<u64>,
-    /// Start no thread. The host calls [`Store::upkeep`](crate::Store::upkeep) when it suits.
-    pub no_thread: bool,
-}
-
-/// Where a setting came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// [`Options`].
-    Argument,
-    /// The named environment variable.
-    Variable(&'static str),
-    /// The store's own files.
-    Store,
-    /// Nowhere.
-    Default,
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Origin::Argument => "an argument",
-            Origin::Variable(name) => name,
-            Origin::Store => "the store",
-            Origin::Default => "default",
-        })
-    }
-}
-
-/// A value, and where it came from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Setting<T> {
-    /// The value in force.
-    pub value: T,
-    /// Its source.
-    pub origin: Origin,
-}
-
-impl<T> Setting<T> {
-    fn new(value: T, origin: Origin) -> Self {
-        Setting { value, origin }
-    }
-
-    fn argument(value: &Option<T>) -> Option<Self>
-    where
-        T: Clone,
-    {
-        value.clone().map(|value| Setting::new(value, Origin::Argument))
-    }
-
-    fn map<U>(self, convert: impl FnOnce(T) -> U) -> Setting<U> {
-        Setting::new(convert(self.value), self.origin)
-    }
-}
 
 /// What a handle was opened with.
 #[derive(Clone, Debug)]
@@ -138,11 +72,6 @@ impl Settings {
     }
 }
 
-/// An empty variable counts as unset.
-fn variable(name: &'static str) -> Option<Setting<OsString>> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(|value| Setting::new(value, Origin::Variable(name)))
-}
-
 fn switch(name: &'static str) -> Option<Setting<bool>> {
     let is_on =
         |value: OsString| !["0", "n", "no", "f", "false", "off"].iter().any(|no| value.eq_ignore_ascii_case(no));
@@ -159,10 +88,6 @@ fn dir(options: &Options) -> Option<Setting<PathBuf>> {
 /// The host may change its working folder later.
 fn absolute(path: PathBuf) -> PathBuf {
     if path.is_absolute() { path } else { std::path::absolute(&path).unwrap_or(path) }
-}
-
-fn split(list: OsString) -> Vec<PathBuf> {
-    env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect()
 }
 
 fn packs(options: &Options) -> Setting<Vec<PathBuf>> {
