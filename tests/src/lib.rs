@@ -1,7 +1,12 @@
 //! What tests share with each other, and with the processes that they start.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
+pub use system::*;
+
 use shadercache_core::{Bucket, Options, Space, Store};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// A mebibyte.
@@ -9,6 +14,9 @@ pub const MIB: u64 = 1 << 20;
 
 /// How many keys the processes that are held to a model share.
 pub const MODEL_KEYS: u64 = 300;
+
+/// Whether the store has Linux's own calls, and so maps its files.
+pub const IS_LINUX_FLAVOUR: bool = cfg!(all(target_os = "linux", not(feature = "posix")));
 
 /// Passes `available` on. A test that lacks something says so, and fails under `CI=true`.
 pub fn have(available: bool, what: &str) -> bool {
@@ -106,7 +114,7 @@ pub fn count_hits(bucket: &Bucket, entries: impl IntoIterator<Item = u64>) -> us
 /// As `du` counts.
 pub fn disk_bytes(path: &Path) -> u64 {
     let inside = std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| disk_bytes(&entry.path()));
-    inside.sum::<u64>() + path.symlink_metadata().map_or(0, |file| file.blocks() * 512)
+    inside.sum::<u64>() + path.symlink_metadata().map_or(0, |file| room_taken(&file))
 }
 
 /// The files under `dir`, sorted.
@@ -115,13 +123,4 @@ pub fn all_files(dir: &Path) -> Vec<PathBuf> {
     let mut files: Vec<_> = paths.flat_map(|path| if path.is_dir() { all_files(&path) } else { vec![path] }).collect();
     files.sort();
     files
-}
-
-/// Takes every lock that the store could take on a file, unless one is held.
-#[allow(unsafe_code)]
-pub fn try_lock_all(fd: i32) -> bool {
-    // SAFETY: zeros stand for the whole file, and the call only reads the description.
-    unsafe {
-        libc::fcntl(fd, libc::F_OFD_SETLK, &libc::flock { l_type: libc::F_WRLCK as _, ..std::mem::zeroed() }) == 0
-    }
 }

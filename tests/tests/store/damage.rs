@@ -5,7 +5,6 @@ use shadercache_core::programs::{ByteCache, Poll};
 use shadercache_core::{Miss, Options};
 use shadercache_tests::*;
 use std::fs;
-use std::os::unix::process::ExitStatusExt;
 use tempfile::tempdir;
 
 const CAP: u64 = 64 * MIB;
@@ -123,7 +122,7 @@ fn a_state_from_the_past_does_not_get_records_overwritten() {
 #[test]
 fn a_put_that_has_returned_outlives_its_process() {
     let dir = tempdir().unwrap();
-    assert_eq!(actor(dir.path(), 16 * MIB, "fill-and-die 1000").status().unwrap().signal(), Some(libc::SIGKILL));
+    assert!(was_killed(actor(dir.path(), 16 * MIB, "fill-and-die 1000").status().unwrap()));
     assert_eq!(count_hits(&open(dir.path(), "game", CAP), 0..1000), 1000);
 }
 

@@ -44,7 +44,8 @@ fn descriptors_address_space_and_heap_are_bounded() {
     (0..200).for_each(|entry| bucket.put(&key(entry), &large).unwrap());
     assert!(files(dir.path(), "hot").len() > 20);
     let [descriptors, mapped, heap] = numbers(&mut actor(dir.path(), CAP, "footprint 200"));
-    assert!(descriptors <= 32 && (1..=128 * MIB).contains(&mapped) && heap < 16 * MIB, "{descriptors} {mapped} {heap}");
+    assert!(descriptors <= 32 && mapped <= 128 * MIB && heap < 16 * MIB, "{descriptors} {mapped} {heap}");
+    assert_eq!(mapped > 0, IS_LINUX_FLAVOUR);
 }
 
 #[test]
@@ -229,6 +230,7 @@ fn a_denied_system_call_has_a_way_round_or_gives_a_miss() {
 }
 
 #[test]
+#[cfg(not(feature = "posix"))]
 fn upkeep_runs_at_idle_priority_and_leaves_sigsys_unblocked() {
     output(&mut actor(tempdir().unwrap().path(), MIB, "watch-threads"));
 }

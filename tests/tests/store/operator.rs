@@ -93,7 +93,8 @@ fn purging_by_age_size_and_key() {
         vec![hex(&key(1)).to_uppercase(), hex(&key(2))[..9].into(), hex(&key(2))[..11].into(), hex(&key(101))];
     assert_eq!(purge_as_foretold(&bucket, &Selector { key_prefixes, ..Selector::default() }), 2);
     assert_eq!(purge_as_foretold(&bucket, &older_than(Duration::ZERO)), 1000 - removed - 2);
-    assert!(disk_bytes(dir.path()) < 200 << 10);
+    // On Windows an empty table is no hole.
+    assert!(disk_bytes(dir.path()) < if cfg!(windows) { 400 << 10 } else { 200 << 10 });
 }
 
 #[test]

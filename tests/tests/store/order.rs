@@ -1,5 +1,4 @@
 //! A get is never older than a change that has returned, whatever other processes do or suffer.
-#![allow(unsafe_code)]
 
 use crate::support::*;
 use shadercache_core::{Dropped, Pack, Selector};
@@ -27,10 +26,9 @@ fn pause(random: &mut fastrand::Rng) {
 #[test]
 fn while_processes_are_stopped_at_random() {
     hold_to_the_model(MIB, true, |_, actors, random| {
-        let pid = random.choice(actors).unwrap().0.id() as i32;
-        for signal in [libc::SIGSTOP, libc::SIGCONT] {
-            // SAFETY: it takes no pointer, and the process is our child.
-            unsafe { libc::kill(pid, signal) };
+        let actor = &random.choice(actors).unwrap().0;
+        for is_stopped in [true, false] {
+            set_stopped(actor, is_stopped);
             pause(random);
         }
     });

@@ -117,5 +117,5 @@ fn an_export_that_is_killed_leaves_no_file() {
     fill(&open(dir.path(), "game", CAP), 0..100);
     fs::create_dir(dir.path().join("out")).unwrap();
     let status = actor(dir.path(), CAP, "export").current_dir(&dir).status().unwrap();
-    assert_eq!((status.code(), fs::read_dir(dir.path().join("out")).unwrap().count()), (None, 0));
+    assert!(was_killed(status) && fs::read_dir(dir.path().join("out")).unwrap().count() == 0);
 }

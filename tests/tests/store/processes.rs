@@ -1,13 +1,8 @@
 //! Many processes, some of which fork, stop or die.
-#![allow(unsafe_code)]
 
 use crate::support::*;
-use shadercache_core::Selector;
 use shadercache_tests::*;
 use std::fs::File;
-use std::os::fd::AsRawFd;
-use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
 use std::time::{Duration, SystemTime};
 use tempfile::tempdir;
 
@@ -65,16 +60,6 @@ fn threads_of_one_process_drop_no_put() {
     assert_eq!((bucket.store().counters().puts, damaged(&bucket)), (4000, 0));
 }
 
-/// How often this thread has slept or blocked.
-fn sleeps() -> libc::c_long {
-    // SAFETY: `usage` is plain data, and valid for writes.
-    unsafe {
-        let mut usage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
-        usage.ru_nvcsw
-    }
-}
-
 #[test]
 fn a_stopped_process_keeps_nobody_from_putting_whichever_locks_it_holds() {
     let dir = tempdir().unwrap();
@@ -82,8 +67,10 @@ fn a_stopped_process_keeps_nobody_from_putting_whichever_locks_it_holds() {
     fill(&open(dir.path(), "game", 4 * MIB), 0..10);
     let _holder = Running::start(&mut actor(dir.path(), CAP, "hold-locks")).ready();
     fill(&bucket, 10..300);
+    #[cfg(target_os = "linux")]
     let before = sleeps();
     fill(&bucket, 300..310);
+    #[cfg(target_os = "linux")]
     assert!(sleeps() - before < 25, "a lock is waited for only once");
     (0..5).for_each(|entry| bucket.put(&key(entry), &value(entry, 1)).unwrap());
     assert_eq!(bucket.remove(&key(5)), Ok(true));
@@ -101,7 +88,7 @@ fn maintenance_passes_from_a_stopped_process_to_the_next() {
     let bucket = open_without_upkeep(dir.path(), "game", 4 * MIB);
     fill(&bucket, 0..500);
     let stopped = File::create(dir.path().join("v2/maintenance")).unwrap();
-    assert!(try_lock_all(stopped.as_raw_fd()));
+    assert!(try_lock_all(&stopped));
     bucket.store().wait_for_idle();
     assert!(files(dir.path(), "probation").is_empty(), "one that may be alive is left to it");
     stopped.set_modified(SystemTime::now() - Duration::from_secs(10)).unwrap();
@@ -111,25 +98,28 @@ fn maintenance_passes_from_a_stopped_process_to_the_next() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_child_does_not_keep_its_dead_parents_lock_alive() {
     let dir = tempdir().unwrap();
     let mut parent = Running::start(&mut actor(dir.path(), CAP, "orphan")).ready();
     let _keeps_the_child_alive = parent.0.stdin.take();
-    assert_eq!(parent.0.wait().unwrap().signal(), Some(libc::SIGKILL));
-    assert!(try_lock_all(File::options().write(true).open(&files(dir.path(), "index")[0]).unwrap().as_raw_fd()));
+    assert!(was_killed(parent.0.wait().unwrap()));
+    assert!(try_lock_all(File::options().write(true).open(&files(dir.path(), "index")[0]).unwrap()));
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn parent_and_child_both_go_on_after_a_fork() {
     let dir = tempdir().unwrap();
     output(&mut actor(dir.path(), 1024 * MIB, "fork"));
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_lock_holds_across_pid_namespaces_and_when_another_handle_closes() {
     let dir = tempdir().unwrap();
     let alone = |program: &str, role: &str| {
-        let mut command = Command::new("unshare");
+        let mut command = std::process::Command::new("unshare");
         with_role(command.args(["--map-root-user", "--pid", "--fork", "--kill-child", program]), dir.path(), CAP, role);
         command
     };
@@ -163,12 +153,13 @@ fn writers_meet_again_after_the_folder_is_deleted() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn an_idle_game_lets_go_of_purged_space() {
     let dir = tempdir().unwrap();
     let game = open_with(&options(dir.path(), "game", CAP));
     fill(&game, 0..500);
     assert_eq!(count_hits(&game, 0..500), 500);
-    purge(&open(dir.path(), "cleaner", CAP).patient(), &Selector::default());
+    purge(&open(dir.path(), "cleaner", CAP).patient(), &Default::default());
     let holds_segments = || {
         let links =
             std::fs::read_dir("/proc/self/fd").unwrap().flatten().filter_map(|fd| std::fs::read_link(fd.path()).ok());
@@ -196,7 +187,7 @@ fn writers_past_the_cap_are_killed_at_random() {
         std::thread::sleep(Duration::from_millis(random.u64(..120)));
         let victim = &mut actors[random.usize(..4)];
         victim.0.kill().unwrap();
-        assert_eq!(victim.0.wait().unwrap().signal(), Some(libc::SIGKILL), "it ended by itself");
+        assert!(was_killed(victim.0.wait().unwrap()), "it ended by itself");
         *victim = start(kill + 4);
         hits += count_hits(&reader, (0..50).map(|_| random.u64(..KEYS / 4)));
         // A listing that overlaps a move can count the same bytes twice.

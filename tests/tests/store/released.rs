@@ -60,6 +60,7 @@ fn a_store_of_format_1_opens_whole() {
 
 /// The samples' second copy stands for what an old release has put since the migration.
 #[test]
+#[cfg(target_os = "linux")]
 fn an_old_release_in_the_same_folder_keeps_its_entries_and_is_never_misled() {
     let dir = tempdir().unwrap();
     copy_store(&samples(), dir.path());

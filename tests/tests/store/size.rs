@@ -5,7 +5,6 @@ use shadercache_core::{Bucket, Dropped, Options, Selector, Space};
 use shadercache_tests::*;
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
-use std::process::Command;
 use tempfile::tempdir;
 
 const CAP: u64 = 4 * MIB;
@@ -242,6 +241,7 @@ fn recipes_do_go_when_nothing_else_makes_room() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn overhead_is_at_most_150_bytes_an_entry_and_opening_scans_nothing() {
     let dir = tempdir().unwrap();
     let bucket = open(dir.path(), "game", 1024 * MIB);
@@ -293,19 +293,22 @@ fn labels_of_applications_long_gone_are_dropped() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn on_a_full_disk_puts_are_dropped_and_purge_works() {
     on_a_small_disk("full-disk");
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn promotion_stops_at_the_disks_reserve() {
     on_a_small_disk("read-on-a-full-disk");
 }
 
+#[cfg(target_os = "linux")]
 fn on_a_small_disk(role: &str) {
     let dir = tempdir().unwrap();
     let mounted = |program: &str| {
-        let mut command = Command::new("unshare");
+        let mut command = std::process::Command::new("unshare");
         let script = r#"mount -t tmpfs -o size=32m,mode=700 none "$1" && exec "$0" "$@""#;
         with_role(command.args(["--map-root-user", "--mount", "sh", "-c", script, program]), dir.path(), 0, role);
         command

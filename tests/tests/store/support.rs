@@ -1,7 +1,6 @@
 use shadercache_core::{Bucket, Purged, Selector};
 use shadercache_tests::all_files;
-use std::io::{BufRead, BufReader};
-use std::os::unix::fs::FileExt;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -14,7 +13,7 @@ pub fn with_role<'a>(command: &'a mut Command, dir: &Path, cap: u64, role: &str)
         .arg(cap.to_string())
         .args(role.split(' '))
         .env_clear()
-        .env("PATH", std::env::var_os("PATH").unwrap())
+        .envs(["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
 }
 
 pub fn actor(dir: &Path, cap: u64, role: &str) -> Command {
@@ -35,6 +34,7 @@ pub fn output(command: &mut Command) -> String {
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
 }
 
+#[cfg(target_os = "linux")]
 pub fn numbers<const N: usize>(command: &mut Command) -> [u64; N] {
     output(command).split(' ').map(|number| number.parse().unwrap()).collect::<Vec<_>>().try_into().unwrap()
 }
@@ -67,8 +67,8 @@ impl Drop for Running {
 
 /// The store's files whose paths within its subfolder begin with `prefix`.
 pub fn files(dir: &Path, prefix: &str) -> Vec<PathBuf> {
-    let start = format!("{}/v2/{prefix}", dir.display());
-    all_files(dir).into_iter().filter(|file| file.to_str().unwrap().starts_with(&start)).collect()
+    let within = |file: &Path| Some(file.strip_prefix(dir.join("v2")).ok()?.to_str()?.replace('\\', "/"));
+    all_files(dir).into_iter().filter(|file| within(file).is_some_and(|name| name.starts_with(prefix))).collect()
 }
 
 /// Each file's path and bytes.
@@ -77,9 +77,9 @@ pub fn contents(dir: &Path) -> Vec<(PathBuf, Vec<u8>)> {
 }
 
 pub fn flip(path: &Path, offset: u64, bit: u32) {
-    let (file, mut byte) = (std::fs::File::options().read(true).write(true).open(path).unwrap(), [0]);
-    file.read_exact_at(&mut byte, offset).unwrap();
-    file.write_all_at(&[byte[0] ^ 1 << bit], offset).unwrap();
+    let (mut file, mut byte) = (std::fs::File::options().read(true).write(true).open(path).unwrap(), [0]);
+    file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(&mut byte)).unwrap();
+    file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(&[byte[0] ^ 1 << bit])).unwrap();
 }
 
 pub fn copy_store(from: &Path, to: &Path) {

@@ -63,9 +63,9 @@ fn a_borrowed_hit_outlives_its_entry_and_its_store() {
     let bucket = open(dir.path(), "game", 64 * MIB);
     fill(&bucket, 0..2);
     let hit = bucket.get(&key(1)).unwrap();
-    assert!(hit.is_borrowed() && hit.as_ptr().addr().is_multiple_of(8));
+    assert!(hit.is_borrowed() == IS_LINUX_FLAVOUR && hit.as_ptr().addr().is_multiple_of(8));
     bucket.put(&key(1), &value(1, 1)).unwrap();
-    assert!(purge(&bucket, &Selector::default()).held_bytes > 0);
+    assert_eq!(purge(&bucket, &Selector::default()).held_bytes > 0, hit.is_borrowed());
     fill(&bucket, 2..100);
     drop((bucket, dir));
     assert!(*hit == value(1, 0));

@@ -2,20 +2,15 @@
 
 use shadercache_core::Options;
 use shadercache_tests::*;
-use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 /// For each key, the least version that a get may give. It lies in a file that all the processes map.
 fn floors(options: &Options) -> &'static [AtomicU64] {
     let file =
         std::fs::File::options().read(true).write(true).open(options.dir.as_ref().unwrap().join("model")).unwrap();
-    let (count, access) = (MODEL_KEYS as usize, libc::PROT_READ | libc::PROT_WRITE);
+    let map = Box::leak(Box::new(memmap2::MmapRaw::map_raw(&file).unwrap()));
     // SAFETY: the file has a word for each key, and stays mapped for good.
-    unsafe {
-        let start = libc::mmap(std::ptr::null_mut(), 8 * count, access, libc::MAP_SHARED, file.as_raw_fd(), 0);
-        assert_ne!(start, libc::MAP_FAILED);
-        std::slice::from_raw_parts(start.cast(), count)
-    }
+    unsafe { std::slice::from_raw_parts(map.as_ptr().cast(), MODEL_KEYS as usize) }
 }
 
 /// Changes its own keys and reads everybody's, until stdin closes.
