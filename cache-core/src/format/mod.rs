@@ -9,10 +9,20 @@ pub(crate) mod tag;
 pub(crate) mod training;
 pub(crate) mod v1;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 /// XXH3, 64 bits.
 #[inline]
 pub(crate) fn checksum(seed: u64, bytes: &[u8]) -> u64 {
+    // twox-hash asks the processor whether it has AVX2, which in a virtual machine takes as long as hashing this.
+    const BYTES_BEFORE_ASKING: usize = 512 << 10;
+    static HASHED: AtomicUsize = AtomicUsize::new(0);
     match seed {
+        _ if HASHED.load(Relaxed) < BYTES_BEFORE_ASKING
+            && HASHED.fetch_add(bytes.len(), Relaxed) + bytes.len() < BYTES_BEFORE_ASKING =>
+        {
+            xxhash_rust::xxh3::xxh3_64_with_seed(bytes, seed)
+        }
         0 => twox_hash::XxHash3_64::oneshot(bytes),
         _ => twox_hash::XxHash3_64::oneshot_with_seed(seed, bytes),
     }
