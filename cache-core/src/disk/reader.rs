@@ -1,11 +1,10 @@
 //! Finding an entry, with no lock.
 
-use super::folder::{CAP, Folder};
+use super::folder::Folder;
 use super::format_1;
 use super::index::{Chain, Index, Matches};
 use super::inventory::Inventory;
 use super::segments::Segments;
-use super::state::read_cap;
 use crate::format::record::{Encoding, Fault, Record, Trailer};
 use crate::format::slot::Slot;
 use crate::format::tag::{Tag, TaggedKey};
@@ -57,12 +56,6 @@ impl Disk {
 
     pub fn inventory(&self) -> Result<Inventory, Failure> {
         Ok(Inventory::take(&self.folder, self.index.chains.current()?.has_format_1)?)
-    }
-
-    /// The cap that is written down, in either format.
-    pub fn cap(&self) -> io::Result<Option<u64>> {
-        let own = read_cap(&self.folder, &self.folder.path(CAP))?;
-        own.map_or_else(|| read_cap(&self.folder, &self.folder.format_1.join(format_1::LIMIT)), |cap| Ok(Some(cap)))
     }
 
     /// The slots that carry `tag`, the one that counts first.

@@ -6,7 +6,6 @@
 use super::writer::Patience;
 use crate::disk::Disk;
 use crate::disk::claim::Claim;
-use crate::disk::index::SHARD_BYTES;
 use crate::disk::inventory::Inventory;
 use crate::disk::state::{self, State};
 use crate::outcome::Failure;
@@ -68,7 +67,7 @@ impl Room {
     }
 
     #[inline]
-    pub fn is_fresh(&self) -> bool {
+    fn is_fresh(&self) -> bool {
         host::nanos() < self.valid_until
     }
 
@@ -88,9 +87,9 @@ impl Room {
         let cap = imposed.or(inventory.cap).unwrap_or(self.settings.initial_cap.value);
         if !inventory.has_cap_file {
             // Now, so that the wait for its first lease passes while the other files are made.
-            let (chain, first_index) = (disk.index.chains.list()?, Budget::new(cap).first_index);
+            let chain = disk.index.chains.list()?;
             if chain.table_count() == 0 {
-                disk.index.grow(&chain, (first_index / SHARD_BYTES as u64) as u32)?;
+                disk.index.grow(&chain, Budget::new(cap).shards_for(0))?;
             }
             inventory = disk.inventory()?;
         }

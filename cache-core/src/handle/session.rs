@@ -276,7 +276,14 @@ impl Session {
         self.report();
         host::lock(&self.writer).release();
         self.disk.segments.release_all();
-        self.disk.index.chains.release_snapshot();
+        self.rest();
+    }
+
+    /// Lets go of what others would wait for, or could not free.
+    pub(super) fn rest(&self) {
+        self.disk.segments.release_deleted();
+        let _no_put = host::lock(&self.writer);
+        self.disk.index.chains.rest();
     }
 
     /// Takes a turn at maintenance, for a call that changes the store. `None` if there is no store.

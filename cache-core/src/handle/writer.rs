@@ -3,7 +3,7 @@
 use super::room::Room;
 use crate::disk::claim::Claim;
 use crate::disk::folder::LABELS;
-use crate::disk::index::{LEASE, LONG_WAIT, SHARD_BYTES};
+use crate::disk::index::{Chain, LEASE, LONG_WAIT, SHARD_BYTES};
 use crate::disk::labels::Names;
 use crate::disk::state::State;
 use crate::disk::{Disk, format_1};
@@ -109,10 +109,9 @@ impl Writer {
     }
 
     pub fn put(&mut self, disk: &Disk, item: &Item<'_>, patience: Patience) -> Result<Put, Failure> {
-        if self.put_new(disk, item)? {
-            return Ok(Put::New);
-        }
-        let (own, is_ghost) = match Earlier::find(disk, item)? {
+        let mut vacancy = if item.replaces { disk.index.vacancy(item.key.tag)? } else { None };
+        let earlier = if vacancy.is_some() { Earlier::None } else { Earlier::find(disk, item)? };
+        let (own, is_ghost) = match earlier {
             Earlier::Stays => return Ok(Put::Unchanged),
             Earlier::None => (None, false),
             Earlier::Value(slot) => (Some(slot), false),
@@ -142,7 +141,8 @@ impl Writer {
             let claim = self.claim_for(disk, len, patience, &mut large)?;
             slot.place = claim.append(&[item.value, &suffix]).inspect_err(|_| self.tail = None)?;
             (self.written, self.records) = (self.written + len, self.records + 1);
-            if !self.publish(disk, item, &slot, patience)? {
+            let is_published = vacancy.take().map_or(Ok(false), |vacancy| disk.index.fill(vacancy, &slot))?;
+            if !is_published && !self.publish(disk, item, &slot, patience)? {
                 return Ok(Put::Unchanged);
             }
             if large.map_or_else(|| self.is_tail_in_place(disk), |large| large.is_in_place(&disk.folder)) || is_last_try
@@ -162,42 +162,11 @@ impl Writer {
         })
     }
 
-    /// The short way, for a new key whose record fits in what has been reserved. Returns false if it
-    /// does not apply.
-    #[inline]
-    fn put_new(&mut self, disk: &Disk, item: &Item<'_>) -> Result<bool, Failure> {
-        let (key, len, label) = (item.key, item.record_len(), Label::of(item.driver, item.app));
-        let is_ready = item.replaces && self.knows(label) && self.room.is_fresh();
-        let Some(tail) = self.tail.as_mut().filter(|tail| is_ready && tail.end_after(len) <= tail.len) else {
-            return Ok(false);
-        };
-        let suffix = item.trailer.suffix(key.tag, key.key, item.value.len())?;
-        let append = || {
-            let usage = Usage::new(self.room.tick(), disk.folder.vfs.date(), false);
-            (self.written, self.records) = (self.written + len, self.records + 1);
-            Ok(Slot {
-                tag: key.tag,
-                place: tail.append(&[item.value, &suffix])?,
-                len: len as u32,
-                label,
-                dictionary: 0,
-                usage,
-            })
-        };
-        Ok(disk.index.put_new(key.tag, append, &|other| disk.is_slot_of(key.key, other))?
-            && self.is_tail_in_place(disk))
-    }
-
-    fn knows(&self, label: Label) -> bool {
-        let identity = self.room.inventory.labels_identity;
-        self.names.as_ref().is_some_and(|(read_from, names)| *read_from == identity && names.knows(label))
-    }
-
     /// The label for an item, with its names written down if they are new.
     fn label(&mut self, disk: &Disk, item: &Item<'_>) -> Result<Label, Failure> {
         let (label, folder, identity) =
             (Label::of(item.driver, item.app), &disk.folder, self.room.inventory.labels_identity);
-        if !self.knows(label) {
+        if !self.names.as_ref().is_some_and(|(read_from, names)| *read_from == identity && names.knows(label)) {
             let mut names = Names::read(folder)?;
             if !names.knows(label) {
                 names.add(item.driver, item.app);
@@ -274,32 +243,41 @@ impl Writer {
             if !matches!(published, Err(Failure::ShardFull)) {
                 return published;
             }
-            let budget = self.room.budget(disk)?;
-            let is_roomy = u64::from(chain.shards()) * SHARD_BYTES as u64 >= budget.roomy_index || !chain.may_grow();
-            if !(is_roomy && self.clear_ghosts(disk, slot.tag, patience)?) {
-                let shards = chain.next_shards().max((budget.first_index / SHARD_BYTES as u64) as u32);
-                // A bulk load goes on to drain the older table, which makes most of the room.
-                if patience == Patience::Host {
-                    self.room.reserve(disk, u64::from(shards) * SHARD_BYTES as u64, patience)?;
-                }
-                disk.index.grow(&chain, shards)?;
-                self.room.wants_maintenance |= chain.table_count() > 0;
-            }
+            self.make_room_in_index(disk, &chain, slot.tag, patience)?;
         }
         Err(Failure::Busy)
     }
 
-    /// Returns whether `tag`'s shard had any.
-    fn clear_ghosts(&self, disk: &Disk, tag: Tag, patience: Patience) -> Result<bool, Failure> {
-        let (inventory, folder) = (&self.room.inventory, &disk.folder);
+    /// Clears ghosts from `tag`'s shard, or starts a larger table, or as a last resort forgets some entries.
+    #[cold]
+    fn make_room_in_index(&mut self, disk: &Disk, chain: &Chain, tag: Tag, patience: Patience) -> Result<(), Failure> {
+        let (budget, bytes) = (self.room.budget(disk)?, |shards: u32| u64::from(shards) * SHARD_BYTES as u64);
+        let shards = chain.next_shards().max(budget.shards_for(0));
+        // A bulk load goes on to drain the older table, which makes most of the room.
+        let is_host = patience == Patience::Host;
+        let may_grow = chain.may_grow() && !(is_host && bytes(chain.total_shards() + shards) > budget.most_index);
+        let mut presence = self.room.inventory.presence(&disk.folder);
         // The slots of a store that is being migrated point to segments that have yet to arrive.
-        let (mut presence, is_migrating) = (inventory.presence(folder), disk.index.chains.current()?.has_format_1);
-        let is_ghost = &mut |slot: &Slot| {
-            Ok(!(is_migrating && slot.place.segment.is_from_format_1() || presence.has(slot.place.segment)))
+        let mut is_ghost = |slot: &Slot| {
+            !(chain.has_format_1 && slot.place.segment.is_from_format_1() || presence.has(slot.place.segment))
         };
-        let (evictions, any) = disk.index.sweep(Some(tag), patience.for_lock(), is_ghost)?;
-        State::add_evictions(folder, evictions);
-        Ok(any)
+        let clear = |is_unwanted: &mut dyn FnMut(&Slot) -> bool| {
+            let (evictions, any) =
+                disk.index.sweep(Some(tag), patience.for_lock(), &mut |slot| Ok(is_unwanted(slot)))?;
+            State::add_evictions(&disk.folder, evictions);
+            Ok::<_, Failure>(any)
+        };
+        let mut is_of_same_eighth = |slot: &Slot| (slot.tag.0 ^ tag.0) >> 16 & 7 == 0;
+        if (bytes(chain.shards()) >= budget.roomy_index || !may_grow) && clear(&mut is_ghost)?
+            || !may_grow && clear(&mut is_of_same_eighth)?
+        {
+            return Ok(());
+        }
+        if is_host {
+            self.room.reserve(disk, bytes(shards), patience)?;
+        }
+        self.room.wants_maintenance |= chain.table_count() > 0;
+        disk.index.grow(chain, shards)
     }
 
     /// Returns whether the key was there.

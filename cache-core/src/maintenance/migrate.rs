@@ -8,7 +8,7 @@ use super::work::Maintenance;
 use crate::Counters;
 use crate::disk::folder::{CAP, LABELS, LOG, SHARES, dictionary_of};
 use crate::disk::format_1::{self, Contents};
-use crate::disk::index::{LONG_WAIT, SHARD_BYTES, SHARD_SLOTS};
+use crate::disk::index::LONG_WAIT;
 use crate::disk::labels::Names;
 use crate::disk::state::State;
 use crate::format::record;
@@ -33,8 +33,7 @@ pub(super) fn migrate(work: &Maintenance<'_>) -> Result<bool, Failure> {
             renumbered.insert(number, dictionaries::install(work, dictionary.bytes())?);
         }
     }
-    let first_shards = work.budget(&work.disk.inventory()?).first_index / SHARD_BYTES as u64;
-    let shards = (2 * old.slots.len()).div_ceil(SHARD_SLOTS).max(first_shards as usize) as u32;
+    let shards = work.budget(&work.disk.inventory()?).shards_for(old.slots.len() as u64);
     if index.chains.current()?.shards() < shards {
         index.resize(shards)?;
     }

@@ -111,7 +111,7 @@ fn tend_index(work: &Maintenance<'_>, survey: &Survey) -> Result<bool, Failure> 
             return Ok(true);
         }
     }
-    let (fitted, chain) = (survey.fitted_shards(entries + ghosts), work.disk.index.chains.current()?);
+    let (fitted, chain) = (survey.stats.budget.shards_for(entries + ghosts), work.disk.index.chains.current()?);
     let is_bloated = chain.table_count() == 1 && u64::from(chain.shards()) > BLOATED * u64::from(fitted);
     if is_bloated {
         work.disk.index.resize(fitted)?;

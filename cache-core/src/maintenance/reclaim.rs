@@ -154,7 +154,8 @@ fn shrink_the_rest(work: &Maintenance<'_>) -> Result<(), Failure> {
     let survey = Survey::take(work)?;
     let ghosts: FxHashSet<_> = survey.ghosts.iter().map(|segment| segment.id).collect();
     work.sweep(|slot| ghosts.contains(&slot.place.segment))?;
-    let (fitted, shards) = (survey.fitted_shards(survey.entries()), work.disk.index.chains.current()?.shards());
+    let (fitted, shards) =
+        (survey.stats.budget.shards_for(survey.entries()), work.disk.index.chains.current()?.shards());
     // An empty table is a hole, and takes no room at all.
     if fitted < shards - shards / 8 || shards > 0 && survey.entries() == 0 {
         work.disk.index.resize(fitted)?;

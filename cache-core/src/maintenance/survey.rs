@@ -1,7 +1,6 @@
 //! What each segment holds, worked out from the index.
 
 use super::work::Maintenance;
-use crate::disk::index::{SHARD_BYTES, SHARD_SLOTS};
 use crate::disk::inventory::Inventory;
 use crate::disk::state::State;
 use crate::format::slot::{Label, Tier};
@@ -58,10 +57,5 @@ impl Survey {
 
     pub fn entries(&self) -> u64 {
         self.stats.total(|segment| segment.entries)
-    }
-
-    /// The size of a table that so many slots would fill by half.
-    pub fn fitted_shards(&self, slots: u64) -> u32 {
-        (2 * slots).div_ceil(SHARD_SLOTS as u64).max(self.stats.budget.first_index / SHARD_BYTES as u64).max(1) as u32
     }
 }

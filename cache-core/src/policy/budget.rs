@@ -1,5 +1,7 @@
 //! How the cap is shared out.
 
+use crate::disk::index::{SHARD_BYTES, SHARD_SLOTS};
+
 /// For the folders and the tag, which an inventory does not count.
 const UNCOUNTED_BYTES: u64 = 16 << 10;
 /// Deleting a larger one takes too long for a put.
@@ -32,7 +34,8 @@ pub(crate) struct Budget {
     pub log: u64,
     /// An index of this size takes its room from ghosts before it grows.
     pub roomy_index: u64,
-    pub first_index: u64,
+    /// A put forgets entries rather than take the index past this.
+    pub most_index: u64,
 }
 
 impl Budget {
@@ -51,7 +54,7 @@ impl Budget {
             least_probation: cap / 16,
             log: (cap / 256).min(256 << 10),
             roomy_index: cap / 32,
-            first_index: (cap / 64).min(256 << 10),
+            most_index: cap / 2,
         }
     }
 
@@ -65,6 +68,12 @@ impl Budget {
     /// Whether there is something to compress or to evict.
     pub fn is_pressed(&self, used: u64, hot_bytes: u64) -> bool {
         used > self.high_water || hot_bytes > self.hot_share(used, hot_bytes)
+    }
+
+    /// The size of a table that so many slots would fill by half, or that a new store starts with.
+    pub fn shards_for(&self, slots: u64) -> u32 {
+        let least = (self.cap / 64).min(256 << 10) / SHARD_BYTES as u64;
+        (2 * slots).div_ceil(SHARD_SLOTS as u64).max(least).max(1) as u32
     }
 
     /// What a writer may add before it looks at the folder again. Many may be doing the same.

@@ -1,6 +1,7 @@
 //! A process is stopped, or killed, before each of its calls to the disk in turn.
 
 use super::*;
+use crate::format::tag::Tag;
 use crate::host::lock;
 use crate::vfs::simulated::Call;
 use crate::vfs::{Open, Vfs};
@@ -141,6 +142,27 @@ fn a_put_that_is_stopped_anywhere_overwrites_none_that_passed_it() {
         |disk: &Simulated, nth| assert_eq!(count_hits(&open(disk, CAP), 1000..1061), 61, "stopped at call {nth}");
     let put_many = |bucket: &Bucket| fill(bucket, 1001..1061);
     interrupt_everywhere(&with_work_to_do(false), |bucket| put(bucket, 1000, 0), Some(put_many), check);
+}
+
+/// From its second put on, the victim takes no lock.
+#[test]
+fn a_lone_writer_that_is_stopped_anywhere_overwrites_nothing() {
+    let check =
+        |disk: &Simulated, nth| assert_eq!(count_hits(&open(disk, CAP), 1000..1061), 61, "stopped at call {nth}");
+    let put_many = |bucket: &Bucket| fill(bucket, 1004..1061);
+    interrupt_everywhere(&with_work_to_do(false), |bucket| fill(bucket, 1000..1004), Some(put_many), check);
+}
+
+#[test]
+fn a_key_that_a_stopped_lone_writer_and_another_both_put_has_one_slot() {
+    let check = |disk: &Simulated, nth| {
+        let (bucket, key) = (open(disk, CAP), 1002u32.to_le_bytes());
+        let chain = bucket.store().handle().disk.index.chains.current().unwrap();
+        let slots = chain.find(Tag::new(Space::Bytes, false, &key), true).unwrap();
+        assert_eq!(slots.len(), 1, "stopped at call {nth}");
+    };
+    let victim = |bucket: &Bucket| fill(bucket, 1000..1003);
+    interrupt_everywhere(&with_work_to_do(false), victim, Some(|bucket| put(bucket, 1002, 1)), check);
 }
 
 #[test]

@@ -131,3 +131,13 @@ fn a_dictionary_that_is_intact_but_unusable_is_replaced() {
     fill(&bucket, 1000..7000);
     assert_eq!(count_hits(&bucket, 1000..7000), 6000);
 }
+
+#[test]
+fn tiny_entries_with_no_upkeep_leave_half_the_cap_to_records() {
+    let disk = Simulated::new();
+    let bucket = open(&disk, MIB / 4);
+    (0..30_000u32).for_each(|entry| bucket.put(&entry.to_le_bytes(), b"tiny").unwrap());
+    let shards = bucket.store().handle().disk.index.chains.current().unwrap().total_shards();
+    assert!(u64::from(shards) * 4096 <= MIB / 8, "{shards} shards");
+    assert!((29_900..30_000u32).filter(|entry| bucket.get(&entry.to_le_bytes()).is_ok()).count() > 80);
+}

@@ -51,7 +51,7 @@ impl Chain {
     }
 
     pub(super) fn is_writable_at(&self, now: u64) -> bool {
-        self.is_marked && now >= self.writable_from && self.tables.iter().all(|table| table.unwritable.is_none())
+        self.is_marked && now >= self.writable_from
     }
 
     /// What a [`Snapshot`] has for `tag`. If that leads to no hit, the files must be asked.
@@ -61,7 +61,7 @@ impl Chain {
     }
 
     #[inline]
-    fn only_table(&self) -> Option<&Table> {
+    pub(super) fn only_table(&self) -> Option<&Table> {
         self.tables.first().filter(|_| self.tables.len() == 1 && !self.has_format_1).map(|table| &**table)
     }
 
@@ -143,8 +143,11 @@ impl Chains {
         }
     }
 
-    pub fn release_snapshot(&self) {
-        host::read(&self.current).clone().snapshot.release();
+    /// Gives up what speeds a burst of calls and makes others wait. No put may be under way.
+    pub fn rest(&self) {
+        let chain = host::read(&self.current).clone();
+        chain.snapshot.release();
+        chain.tables.iter().for_each(|table| table.writers.leave(&*table.file));
     }
 
     fn path(&self, name: TableName) -> PathBuf {
@@ -183,7 +186,8 @@ impl Chains {
             Ok(file) => (file, None),
             Err(error) => (vfs.open(&path, Open::Read)?, Some(error.kind())),
         };
-        Ok(Arc::new(Table { name, identity: file.status()?.identity, file, unwritable, stuck: AtomicU64::new(0) }))
+        let (identity, (stuck, writers)) = (file.status()?.identity, Default::default());
+        Ok(Arc::new(Table { name, identity, file, unwritable, stuck, writers }))
     }
 
     /// Applies `change`, and again if the chain has changed under it.
@@ -196,7 +200,7 @@ impl Chains {
             if let Some(kind) = chain.tables.iter().find_map(|table| table.unwritable) {
                 return Err(kind.into());
             }
-            if !chain.tables.is_empty() {
+            if let Some(last) = chain.tables.last() {
                 if !chain.is_marked {
                     self.mark(&chain)?;
                     continue;
@@ -204,6 +208,7 @@ impl Chains {
                 if now < chain.writable_from {
                     std::thread::sleep(Duration::from_nanos(chain.writable_from - now));
                 }
+                last.writers.join(&*last.file)?;
             }
             let result = change(&chain)?;
             if Arc::ptr_eq(&chain, &self.current()?) {

@@ -9,6 +9,7 @@
 mod chain;
 mod snapshot;
 mod table;
+mod writers;
 
 pub(crate) use chain::Chain;
 pub(crate) use table::{LEASE, Matches, SHARD_BYTES, SHARD_SLOTS};
@@ -39,6 +40,13 @@ pub(crate) type Checkpoint<'a> = &'a dyn Fn() -> Result<(), Failure>;
 
 pub(crate) struct Index {
     pub chains: Chains,
+}
+
+/// An empty slot that nobody else will take.
+pub(crate) struct Vacancy {
+    chain: Arc<Chain>,
+    offset: u64,
+    valid_until: u64,
 }
 
 impl Chain {
@@ -114,30 +122,23 @@ impl Index {
         })
     }
 
-    /// The same for a tag that has no slot, which is the usual case, with one read fewer: `append` writes
-    /// the record once that is certain. Returns false, having changed nothing, in any other case.
+    /// Where a lone writer can add `tag`, if this handle is one and the tag has no slot.
     #[inline]
-    pub fn put_new(
-        &self,
-        tag: Tag,
-        append: impl FnOnce() -> io::Result<Slot>,
-        is_own: IsOwn<'_>,
-    ) -> Result<bool, Failure> {
+    pub fn vacancy(&self, tag: Tag) -> Result<Option<Vacancy>, Failure> {
         let now = host::nanos();
         let chain = self.chains.at(now)?;
-        if chain.tables.len() != 1 || chain.has_format_1 || !chain.is_writable_at(now) {
-            return Ok(false);
-        }
-        let mut home = chain.lock_home(tag, Duration::ZERO)?;
-        let is_new = home.is_locked && home.positions_of(tag).is_empty();
-        let Some(at) = is_new.then(|| home.vacancy(tag)).transpose()?.flatten() else { return Ok(false) };
-        let slot = append()?;
-        home.fill(at, &slot)?;
-        drop(home);
-        if !Arc::ptr_eq(&chain, &self.chains.current()?) {
-            self.put(&slot, Duration::ZERO, is_own)?;
-        }
-        Ok(true)
+        let Some(table) = chain.only_table().filter(|_| chain.is_writable_at(now)) else { return Ok(None) };
+        let Some(valid_until) = table.writers.alone_until(&*table.file, now)? else { return Ok(None) };
+        Ok(table.lone_vacancy(tag)?.map(|offset| Vacancy { chain, offset, valid_until }))
+    }
+
+    /// Returns false if somebody may have come between, so that [`Index::put`] has to follow.
+    #[inline]
+    pub fn fill(&self, Vacancy { chain, offset, valid_until }: Vacancy, slot: &Slot) -> Result<bool, Failure> {
+        chain.tables[0].file.write(offset, &[&slot.to_bytes()])?;
+        let now = host::nanos();
+        Ok(now < valid_until && chain.is_valid_at(now)
+            || Arc::ptr_eq(&chain, &self.chains.at(now)?) && chain.find(slot.tag, true)?[..] == [Some(*slot)])
     }
 
     /// Returns whether the key had a slot.

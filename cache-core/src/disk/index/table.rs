@@ -3,12 +3,14 @@
 //! A shard is 16 buckets, and a bucket is 7 slots and a flag. A tag's slot lies in its home bucket
 //! or, with that bucket's flag set, anywhere in the shard.
 
+use super::writers::Writers;
 use crate::format::slot::{Slot, Usage};
 use crate::format::tag::Tag;
 use crate::format::word;
 use crate::host;
 use crate::vfs::{File, Lock};
 use smallvec::SmallVec;
+use std::cmp::Reverse;
 use std::io::{self, ErrorKind};
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -85,10 +87,15 @@ pub(super) struct Table {
     pub unwritable: Option<ErrorKind>,
     /// A bit for the shards whose lock was last waited for in vain, so that none is waited for twice.
     pub stuck: AtomicU64,
+    pub writers: Writers,
 }
 
 fn in_bucket(bucket: usize) -> impl Iterator<Item = usize> {
     (0..BUCKET_SLOTS).map(move |slot| bucket * BUCKET_BYTES + slot * Slot::BYTES)
+}
+
+fn offset(shard: u32, position: usize) -> u64 {
+    u64::from(shard) * SHARD_BYTES as u64 + position as u64
 }
 
 impl Table {
@@ -115,7 +122,7 @@ impl Table {
             Cell::Damaged => found.push(None),
             _ => {}
         };
-        self.file.read(u64::from(number) * SHARD_BYTES as u64 + (home * BUCKET_BYTES) as u64, &mut bucket)?;
+        self.file.read(offset(number, home * BUCKET_BYTES), &mut bucket)?;
         in_bucket(0).filter(|at| word(&bucket[*at..]) == tag.0).for_each(|at| add(Cell::parse(&bucket[at..]), found));
         if bucket[FLAG_OFFSET] != 0 && (is_thorough || found.len() == before) {
             found.truncate(before);
@@ -123,6 +130,17 @@ impl Table {
             shard.positions_of(tag).into_iter().for_each(|at| add(shard.cell(at), found));
         }
         Ok(())
+    }
+
+    /// Where in the file a lone writer puts `tag`, if that certainly has no slot and its home bucket has room.
+    #[inline]
+    pub fn lone_vacancy(&self, tag: Tag) -> io::Result<Option<u64>> {
+        let ((number, home), mut bucket) = (self.home(tag), [0; BUCKET_BYTES]);
+        let start = offset(number, home * BUCKET_BYTES);
+        let is_whole = self.file.read(start, &mut bucket)? == BUCKET_BYTES;
+        let first_with = |tag: u64| in_bucket(0).find(|at| word(&bucket[*at..]) == tag);
+        let is_new = is_whole && bucket[FLAG_OFFSET] == 0 && first_with(tag.0).is_none();
+        Ok(first_with(0).filter(|_| is_new).map(|at| start + at as u64))
     }
 
     /// The intact slot that carries `tag` in its home bucket, in a copy of the whole table.
@@ -135,7 +153,7 @@ impl Table {
 
     #[inline]
     pub fn read(&self, number: u32) -> io::Result<Shard<'_>> {
-        let mut shard = Shard { table: self, number, is_locked: false, bytes: Vec::new() };
+        let mut shard = Shard { table: self, number, is_locked: false, side_lock: None, bytes: Vec::new() };
         shard.reread().map(|()| shard)
     }
 
@@ -149,7 +167,7 @@ impl Table {
         if is_locked == was_stuck && (is_locked || !patience.is_zero()) {
             self.stuck.fetch_xor(bit, Relaxed);
         }
-        let mut shard = Shard { table: self, number, is_locked, bytes: Vec::new() };
+        let mut shard = Shard { table: self, number, is_locked, side_lock: None, bytes: Vec::new() };
         shard.reread().map(|()| shard)
     }
 }
@@ -159,12 +177,14 @@ pub(super) struct Shard<'a> {
     pub table: &'a Table,
     number: u32,
     pub is_locked: bool,
+    /// Keeps others who have passed the lock out of the bucket that this one chose.
+    side_lock: Option<u32>,
     bytes: Vec<u8>,
 }
 
 impl Shard<'_> {
     pub fn reread(&mut self) -> io::Result<()> {
-        self.bytes = self.table.file.read_vec(u64::from(self.number) * SHARD_BYTES as u64, SHARD_BYTES)?;
+        self.bytes = self.table.file.read_vec(offset(self.number, 0), SHARD_BYTES)?;
         self.bytes.resize(SHARD_BYTES, 0);
         Ok(())
     }
@@ -211,17 +231,36 @@ impl Shard<'_> {
     pub fn vacancy(&mut self, tag: Tag) -> io::Result<Option<usize>> {
         let home = self.table.home(tag).1;
         let found = if self.is_locked {
-            self.search_order(tag).find(|at| !matches!(self.cell(*at), Cell::Full(_)))
+            let is_for_lone =
+                |at: usize| self.table.writers.is_beside_lone() && self.empty_in(at / BUCKET_BYTES).next() == Some(at);
+            self.search_order(tag).find(|at| !matches!(self.cell(*at), Cell::Full(_)) && !is_for_lone(*at))
         } else {
-            // The lock's holder is about to take the first vacancy of some bucket. Others who pass it spread out.
-            let spare = |bucket| in_bucket(bucket).filter(|at| self.cell(*at) == Cell::Empty).skip(1);
-            let empty: Vec<_> = (0..BUCKETS).flat_map(spare).collect();
-            empty.get((tag.0 >> 16) as usize % empty.len().max(1)).copied()
+            self.vacancy_without_lock()?
         };
         if found.is_some_and(|at| at / BUCKET_BYTES != home) {
             self.set_flag(home, true)?;
         }
         Ok(found)
+    }
+
+    fn empty_in(&self, bucket: usize) -> impl Iterator<Item = usize> {
+        in_bucket(bucket).filter(|at| word(&self.bytes[*at..]) == 0)
+    }
+
+    /// Other writers take a bucket's first or second empty slot, so the last of the emptiest is safe longest.
+    #[cold]
+    fn vacancy_without_lock(&mut self) -> io::Result<Option<usize>> {
+        let mut buckets: [usize; BUCKETS] = std::array::from_fn(|bucket| bucket);
+        buckets.sort_unstable_by_key(|bucket| Reverse(self.empty_in(*bucket).count()));
+        for bucket in buckets {
+            let lock = (bucket as u32 + 1) * MAX_SHARDS + self.number;
+            if self.table.file.try_lock(Lock::Exclusive(lock))? {
+                self.side_lock = Some(lock);
+                self.reread()?;
+                return Ok(self.empty_in(bucket).skip(2).last());
+            }
+        }
+        Ok(None)
     }
 
     fn set_flag(&mut self, bucket: usize, is_set: bool) -> io::Result<()> {
@@ -241,7 +280,7 @@ impl Shard<'_> {
 
     fn write(&mut self, at: usize, bytes: &[u8]) -> io::Result<()> {
         self.bytes[at..at + bytes.len()].copy_from_slice(bytes);
-        self.table.file.write(u64::from(self.number) * SHARD_BYTES as u64 + at as u64, &[bytes])
+        self.table.file.write(offset(self.number, at), &[bytes])
     }
 
     pub fn fill(&mut self, at: usize, slot: &Slot) -> io::Result<()> {
@@ -263,8 +302,7 @@ impl Shard<'_> {
         // Maintenance can be kept waiting so long that puts pass its lock, and fill what was empty.
         let at = loop {
             let Some(at) = self.vacancy(tag)? else { return Ok(None) };
-            let offset = u64::from(self.number) * SHARD_BYTES as u64 + at as u64;
-            self.table.file.read(offset, &mut self.bytes[at..at + Slot::BYTES])?;
+            self.table.file.read(offset(self.number, at), &mut self.bytes[at..at + Slot::BYTES])?;
             if !matches!(self.cell(at), Cell::Full(_)) {
                 break at;
             }
@@ -298,5 +336,6 @@ impl Drop for Shard<'_> {
         if self.is_locked {
             self.table.file.unlock(self.number);
         }
+        self.side_lock.inspect(|lock| self.table.file.unlock(*lock));
     }
 }
