@@ -98,6 +98,12 @@ impl Store {
         self.handle().flush();
     }
 
+    /// For an application that is being paused, and may be ended without another word, as on Android. Writes
+    /// deferred puts, records use, and lets go of its segments. Nothing needs to be resumed.
+    pub fn pause(&self) {
+        self.handle().settle();
+    }
+
     /// Finishes deferred puts and pending upkeep, except what another process is at.
     pub fn wait_for_idle(&self) {
         self.handle().wait_for_idle();

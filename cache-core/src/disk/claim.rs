@@ -7,7 +7,7 @@ use crate::format::slot::{Place, SegmentId, Tier};
 use crate::format::{checksum, words_to_bytes};
 use crate::host;
 use crate::outcome::Failure;
-use crate::vfs::{File, Lock, Open, if_found};
+use crate::vfs::{File, Lock, Open};
 use std::io::{self, ErrorKind};
 
 const CLAIM_LOCK: u32 = 0;
@@ -25,9 +25,12 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
-    /// `None` if somebody else has the segment, or it has gone.
+    /// `None` if another handle or program has the segment, or it has gone.
     pub fn take(folder: &Folder, id: SegmentId) -> io::Result<Option<Claim>> {
-        if_found(folder.vfs.open(&folder.segment_path(id), Open::Write))?.map_or(Ok(None), |file| Claim::lock(id, file))
+        match folder.vfs.open(&folder.segment_path(id), Open::Write) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ResourceBusy) => Ok(None),
+            file => Claim::lock(id, file?),
+        }
     }
 
     fn lock(id: SegmentId, file: Box<dyn File>) -> io::Result<Option<Claim>> {
@@ -102,7 +105,10 @@ impl Claim {
 
     /// Whether the segment's name still leads to this file.
     pub fn is_in_place(&self, folder: &Folder) -> bool {
-        folder.vfs.status(&folder.segment_path(self.id)).is_ok_and(|status| status.identity == self.identity)
+        folder.vfs.status(&folder.segment_path(self.id)).is_ok_and(|named| match named.identity {
+            0 => self.file.glance().is_ok_and(|own| own.is_linked),
+            identity => identity == self.identity,
+        })
     }
 
     /// Whether a reader has it open, so that deleting it would free nothing yet.
@@ -111,7 +117,8 @@ impl Claim {
     }
 
     pub fn delete(self, folder: &Folder) -> io::Result<()> {
-        folder.remove(&folder.segment_path(self.id))
+        folder.remove(&folder.segment_path(self.id))?;
+        self.file.give_back_room()
     }
 }
 

@@ -114,7 +114,7 @@ impl Folder {
     /// A whole file of frames. One that is missing or unreadable is empty.
     pub fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         const MAX_BYTES: u64 = 256 << 20;
-        let read = |file: Box<dyn File>| file.read_vec(0, file.status()?.len.min(MAX_BYTES) as usize);
+        let read = |file: Box<dyn File>| file.read_vec(0, file.glance()?.len.min(MAX_BYTES) as usize);
         match self.vfs.open(path, Open::Read).and_then(read) {
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::InvalidData) => {
                 Ok(Vec::new())
@@ -126,7 +126,7 @@ impl Folder {
     /// The caller keeps other writers of the file out.
     pub fn append(&self, name: &str, frames: &[u8]) -> io::Result<()> {
         let file = self.open(name, Open::Create)?;
-        file.write(file.status()?.len, &[frames])
+        file.write(file.glance()?.len, &[frames])
     }
 
     /// Writes a file that appears whole or not at all. Only maintenance does this, since it syncs.

@@ -7,6 +7,7 @@ use super::state::{State, read_cap};
 use crate::format::slot::{SegmentId, Tier};
 use crate::host;
 use crate::outcome::Failure;
+use crate::vfs::is_leftover;
 use rustc_hash::FxHashMap;
 use std::io;
 
@@ -59,8 +60,8 @@ impl Inventory {
         }
         // Network file systems give the size of a transfer.
         let block = capacity.map_or(4096, |disk| disk.block.clamp(512, 128 << 10));
-        for (_, table) in folder.list(&folder.path(INDEX))? {
-            inventory.tables += 1;
+        for (name, table) in folder.list(&folder.path(INDEX))? {
+            inventory.tables += usize::from(!is_leftover(&name));
             inventory.used += table.len;
         }
         let old_files = if inventory.awaits_migration { folder.list(&folder.format_1)? } else { Vec::new() };
@@ -89,7 +90,7 @@ impl Inventory {
             self.labels_identity = identity;
         }
         let dictionary = folder::dictionary_of(name).inspect(|number| self.dictionaries.push(*number));
-        dictionary.is_some() || SMALL_FILES.contains(&name)
+        dictionary.is_some() || SMALL_FILES.contains(&name) || is_leftover(name)
     }
 
     pub fn hot_bytes(&self) -> u64 {

@@ -320,7 +320,9 @@ fn remove_from_format_1(
 /// Nothing else would soon free the space of a pipeline cache that is saved again and again.
 fn discard_if_large(disk: &Disk, replaced: &Slot) -> Result<(), Failure> {
     if replaced.place.segment.tier() == Tier::Large {
-        disk.folder.remove(&disk.folder.segment_path(replaced.place.segment))?;
+        // If another program holds it, maintenance will find it empty.
+        let removed = disk.folder.remove(&disk.folder.segment_path(replaced.place.segment));
+        removed.or_else(|error| if error.kind() == std::io::ErrorKind::ResourceBusy { Ok(()) } else { Err(error) })?;
         disk.segments.release_deleted();
     }
     Ok(())

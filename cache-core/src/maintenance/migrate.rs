@@ -21,7 +21,7 @@ use std::time::Duration;
 /// Returns false if an old release is at its own upkeep there.
 pub(super) fn migrate(work: &Maintenance<'_>) -> Result<bool, Failure> {
     let (folder, index) = (&work.disk.folder, &work.disk.index);
-    let Some(_no_upkeep) = format_1::lock(folder, "upkeep", Duration::from_secs(1))? else { return Ok(false) };
+    let Some(no_upkeep) = format_1::lock(folder, "upkeep", Duration::from_secs(1))? else { return Ok(false) };
     let (files, mut names) = (folder.list(&folder.format_1)?, Names::default());
     let mut old = Contents::read(folder, &mut names)?;
     let segments: FxHashSet<_> = files.iter().filter_map(|(name, _)| SegmentId::from_name(name, true)).collect();
@@ -66,6 +66,9 @@ pub(super) fn migrate(work: &Maintenance<'_>) -> Result<bool, Failure> {
     folder.vfs.sync_folder(&folder.own)?;
     work.checkpoint()?;
     format_1::delete(folder)?;
+    // On Windows the folder may not have been empty while that file was open.
+    drop(no_upkeep);
+    let _ = folder.remove(&folder.format_1);
     State::update(folder, |state| {
         state.counters = state.counters.plus_change(&Counters::default(), &old.counters);
         state.migrations += 1;

@@ -3,6 +3,7 @@
 mod interruptions;
 mod oddities;
 mod power_cuts;
+mod windows_rules;
 
 use crate::vfs::simulated::Simulated;
 use crate::{Bucket, Options, Space, Store};
@@ -20,7 +21,7 @@ fn options(cap: u64) -> Options {
 }
 
 fn open_with(disk: &Simulated, options: &Options) -> Bucket {
-    Store::open_on(options, Arc::new(disk.clone())).bucket(Space::Bytes, "driver")
+    Store::open_on(options, disk.mount()).bucket(Space::Bytes, "driver")
 }
 
 /// With no thread, and so with no upkeep unless it is asked for.

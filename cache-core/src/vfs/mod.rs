@@ -109,13 +109,11 @@ pub(crate) trait File: Send + Sync {
     fn sync(&self) -> io::Result<()>;
     fn status(&self) -> io::Result<Status>;
     /// As [`File::status`], and on Windows much quicker. But a file that the store itself has removed may seem linked.
-    #[allow(dead_code)]
     fn glance(&self) -> io::Result<Status> {
         self.status()
     }
     /// For a file that has been removed: makes sure that it is no [leftover](is_leftover) of any size.
     /// Those who still have it open may then find it gone.
-    #[allow(dead_code)]
     fn give_back_room(&self) -> io::Result<()> {
         Ok(())
     }
@@ -132,7 +130,6 @@ pub(crate) trait File: Send + Sync {
 
 /// Whether a name is that of a file which has been removed, but is still open or mapped. On Windows such a
 /// file may stay in its folder.
-#[allow(dead_code)]
 pub(crate) fn is_leftover(name: &str) -> bool {
     name.starts_with(LEFTOVER)
 }

@@ -135,7 +135,6 @@ impl Contents {
     }
 
     /// The lengths of all files that have a name.
-    #[allow(dead_code)]
     pub fn named_bytes(&self) -> u64 {
         self.names.values().map(|file| self.files[*file].0.len() as u64).sum()
     }
@@ -161,13 +160,11 @@ impl Simulated {
     }
 
     /// What a store is opened on.
-    #[allow(dead_code)]
     pub fn mount(&self) -> Arc<dyn Vfs> {
         if self.contents().is_windows { Arc::new(Adapter(self.clone())) } else { Arc::new(self.clone()) }
     }
 
     /// Has another program open each file under `folder`. A scanner cannot open one that is open for writing.
-    #[allow(dead_code)]
     pub fn hold_all(&self, folder: &Path, by: Holder) -> Vec<Box<dyn File>> {
         let mut contents = self.contents();
         let is_written = |file: usize| contents.holders.iter().any(|holder| holder.0 == file && holder.3);
@@ -304,7 +301,8 @@ impl Vfs for Simulated {
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
-        let mut contents = self.before(Call::Rename)?;
+        let is_removal = to.file_name().and_then(|name| name.to_str()).is_some_and(super::is_leftover);
+        let mut contents = self.before(if is_removal { Call::Remove } else { Call::Rename })?;
         let file = contents.openable_at(from)?;
         contents.refuse_if_held(file, Some(Holder::Scanner), ErrorKind::ResourceBusy)?;
         if let Ok(replaced) = contents.file_at(to) {

@@ -1,9 +1,8 @@
 //! What Mesa's `disk_cache` calls do when shadercache is their backend.
 
+pub(crate) use crate::system::is_mesa_backend_in_use as is_in_use;
 use crate::{Event, FinishAtExit, Tally, open_as_mesa};
 use shadercache_core::{Bucket, Dropped, Miss, Options, Space};
-use std::ffi::c_void;
-use std::mem::transmute;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
@@ -97,23 +96,4 @@ fn empty_table() -> Vec<AtomicU32> {
         table.resize_with(PLACES, AtomicU32::default);
     }
     table
-}
-
-/// Whether a Mesa in this process caches through the backend. The caller may be the hook, or a static copy of
-/// the library, so the question goes to the copy that Mesa loaded.
-#[allow(unsafe_code)]
-pub(crate) fn is_in_use() -> bool {
-    // SAFETY: the names are strings, RTLD_NOLOAD runs no code, and the function has the header's signature.
-    unsafe {
-        let library = libc::dlopen(c"libshadercache.so.1".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-        let mut in_use = false;
-        if !library.is_null() {
-            let found = libc::dlsym(library, c"shadercache_mesa_is_in_use".as_ptr());
-            in_use = transmute::<*mut c_void, Option<extern "C" fn() -> bool>>(found).is_some_and(|ask| ask());
-            libc::dlclose(library);
-        }
-        // A search in vain leaves a message, which the host would take for its own.
-        libc::dlerror();
-        in_use
-    }
 }

@@ -33,7 +33,6 @@ pub fn is_set_id() -> bool {
 
 /// Whether a Mesa in this process caches through the backend. The caller may be the hook, or a static copy of
 /// the library, so the question goes to the copy that Mesa loaded.
-#[allow(dead_code)]
 pub(crate) fn is_mesa_backend_in_use() -> bool {
     // SAFETY: the names are strings, RTLD_NOLOAD runs no code, and the function has the header's signature.
     unsafe {

@@ -95,7 +95,9 @@ impl Chain {
 
     fn is_as_marked(&self) -> bool {
         self.lengths().all(|(table, len)| {
-            table.file.status().is_ok_and(|status| status.is_linked && status.len.min(table.name.bytes() + 1) == len)
+            // The store never removes the last table.
+            let status = if len == table.name.bytes() { table.file.glance() } else { table.file.status() };
+            status.is_ok_and(|status| status.is_linked && status.len.min(table.name.bytes() + 1) == len)
         })
     }
 
@@ -163,7 +165,8 @@ impl Chains {
         let files = if has_own_folder { self.folder.list(&self.folder.path(INDEX))? } else { Vec::new() };
         for (name, status) in files.iter().filter(|(_, status)| status.is_file) {
             let Some(name) = TableName::parse(name) else { continue };
-            match known.tables.iter().find(|table| (table.name, table.identity) == (name, status.identity)) {
+            let mut lasting = known.tables.iter().filter(|table| table.unwritable != Some(ErrorKind::ResourceBusy));
+            match lasting.find(|table| (table.name, table.identity) == (name, status.identity)) {
                 Some(table) => chain.tables.push(table.clone()),
                 None => chain.tables.extend(if_found(self.open(name))?),
             }
@@ -186,7 +189,7 @@ impl Chains {
             Ok(file) => (file, None),
             Err(error) => (vfs.open(&path, Open::Read)?, Some(error.kind())),
         };
-        let (identity, (stuck, writers)) = (file.status()?.identity, Default::default());
+        let (identity, (stuck, writers)) = (file.glance()?.identity, Default::default());
         Ok(Arc::new(Table { name, identity, file, unwritable, stuck, writers }))
     }
 

@@ -71,7 +71,7 @@ impl State {
             self.bytes = host::with_capacity(table.name.bytes() as usize)?;
             self.bytes.resize(table.name.bytes() as usize, 0);
             let file = open()?;
-            let is_usable = file.status()?.identity == table.identity && file.try_lock(Lock::Shared(COPYING))?;
+            let is_usable = file.glance()?.identity == table.identity && file.try_lock(Lock::Shared(COPYING))?;
             self.file = is_usable.then_some(file);
         }
         let Some(file) = &self.file else { return Ok(()) };
