@@ -6,7 +6,6 @@ use crate::workload::Workload;
 use anyhow::ensure;
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use tempfile::TempDir;
@@ -129,15 +128,6 @@ impl Drop for Running {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
-}
-
-/// As `du` counts.
-pub fn disk_bytes(folder: &Path) -> u64 {
-    WalkDir::new(folder)
-        .into_iter()
-        .filter_map(|entry| entry.ok()?.metadata().ok())
-        .map(|file| file.blocks() * 512)
-        .sum()
 }
 
 fn drop_pages(file: File) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! The measures. The subjects take turns within each, and a time is the median of its runs.
 
-use crate::lab::{Lab, Site, disk_bytes};
-use crate::probe::{APP, Action};
+use crate::lab::{Lab, Site};
+use crate::probe::{APP, Action, disk_bytes};
 use crate::report::{Row, Unit};
 use crate::subjects::Subject;
 use shadercache_core::{Options, Store};

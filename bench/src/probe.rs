@@ -1,15 +1,16 @@
 //! What a child process does to one cache. Every hit is compared with the bytes that were put,
 //! outside the time that is counted.
 
-use crate::lab::disk_bytes;
 use crate::subjects::{Cache, Libraries, Library, Opener, Subject, heap_bytes};
 use crate::workload::{Workload, key};
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
+use walkdir::WalkDir;
 
 pub const ORDER_VARIABLE: &str = "SHADERCACHE_BENCH_ORDER";
 /// The entries of one application.
@@ -82,6 +83,15 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     let start = Instant::now();
     let result = work();
     (result, start.elapsed().as_secs_f64())
+}
+
+/// As `du` counts.
+pub fn disk_bytes(folder: &Path) -> u64 {
+    WalkDir::new(folder)
+        .into_iter()
+        .filter_map(|entry| entry.ok()?.metadata().ok())
+        .map(|file| file.blocks() * 512)
+        .sum()
 }
 
 /// The bytes of the page cache that this process has dirtied.

@@ -18,11 +18,15 @@ pub struct Bucket {
     patience: Patience,
 }
 
-impl Bucket {
-    pub(crate) fn new(store: Store, space: Space, driver: &str) -> Bucket {
-        Bucket { store, space, driver: driver.into(), patience: Patience::Host }
+impl Store {
+    /// The entries of one key space. `driver` labels what is put, for people and for `purge`;
+    /// whatever makes one driver's value unfit for another belongs in the key.
+    pub fn bucket(&self, space: Space, driver: &str) -> Bucket {
+        Bucket { store: self.clone(), space, driver: driver.into(), patience: Patience::Host }
     }
+}
 
+impl Bucket {
     /// A bucket for bulk loads, whose puts do the upkeep that they cause, and wait for room. Others
     /// never wait, and give up old entries instead.
     #[must_use]

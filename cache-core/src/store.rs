@@ -6,8 +6,8 @@ use crate::maintenance::Urgency;
 use crate::pack::Pack;
 use crate::vfs::{Native, Vfs};
 use crate::{
-    Bucket, Counters, Entry, Error, Imported, Miss, Off, Options, Progress, Purged, Selector, Settings, Space, Summary,
-    Verified, admin,
+    Counters, Entry, Error, Imported, Miss, Off, Options, Progress, Purged, Selector, Settings, Summary, Verified,
+    admin,
 };
 use std::fmt;
 use std::ops::ControlFlow;
@@ -67,12 +67,6 @@ impl Store {
     /// The settings in force, and where each came from.
     pub fn settings(&self) -> &Settings {
         &self.0.settings
-    }
-
-    /// The entries of one key space. `driver` labels what is put, for people and for `purge`;
-    /// whatever makes one driver's value unfit for another belongs in the key.
-    pub fn bucket(&self, space: Space, driver: &str) -> Bucket {
-        Bucket::new(self.clone(), space, driver)
     }
 
     /// What this handle has seen and done in this process. Entries that a put gave up to make

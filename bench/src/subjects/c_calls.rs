@@ -1,13 +1,13 @@
 //! The `disk_cache_*` calls: Mesa's own code, or ours through `disk_cache.h`.
 #![allow(unsafe_code)]
 
-use super::{Cache, Libraries, Library, Opener};
+use super::cache::{Cache, Library, Opener};
 use crate::workload::Key;
 use anyhow::{Context, ensure};
 use object::{Object, ObjectSymbol};
 use serde::{Deserialize, Serialize};
 use std::ffi::{c_char, c_void};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::ptr::null_mut;
 
@@ -67,6 +67,14 @@ pub fn build_shim(output: &Path) -> anyhow::Result<()> {
         "cannot compile shim.c"
     );
     Ok(())
+}
+
+/// Where the C libraries are.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Libraries {
+    pub gallium: PathBuf,
+    pub offsets: GalliumOffsets,
+    pub shim: PathBuf,
 }
 
 pub struct Calls {

@@ -1,7 +1,7 @@
 //! LMDB without sync, with a transaction for each call. It checks nothing and has no cap.
 #![allow(unsafe_code)]
 
-use super::{Cache, Library, Opener};
+use super::cache::{Cache, Library, Opener};
 use crate::workload::Key;
 use anyhow::Context;
 use heed::types::Bytes;

@@ -1,6 +1,6 @@
 //! shadercache, from Rust, with its default settings.
 
-use super::{Cache, Library, Opener};
+use super::cache::{Cache, Library, Opener};
 use crate::workload::Key;
 use shadercache_core::programs::{ByteCache, Poll};
 use shadercache_core::{Options, Space, Store};

@@ -7,6 +7,7 @@ mod unreported;
 mod worker;
 mod writer;
 
+pub(crate) use room::Patience;
 pub(crate) use session::Session;
 pub(crate) use worker::Handle;
-pub(crate) use writer::{Item, Patience, Put};
+pub(crate) use writer::{Item, Put};

@@ -3,9 +3,9 @@
 //! A writer takes an inventory of the folder, and may then add a small part of what was free before
 //! it looks again. What it has reserved is the length of its segment, which others see.
 
-use super::writer::Patience;
 use crate::disk::Disk;
 use crate::disk::claim::Claim;
+use crate::disk::index::LONG_WAIT;
 use crate::disk::inventory::Inventory;
 use crate::disk::state::{self, State};
 use crate::outcome::Failure;
@@ -13,9 +13,26 @@ use crate::policy::{self, Budget};
 use crate::{Settings, host, maintenance};
 use std::io::ErrorKind;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// In nanoseconds. The cap may have been lowered since.
 const INVENTORY_LIFE: u64 = 100_000_000;
+
+/// Whether a caller would rather wait than have entries given up for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Patience {
+    /// A host is waiting.
+    Host,
+    /// A bulk load.
+    Bulk,
+}
+
+impl Patience {
+    /// How long to wait for a shard's lock before going on without it.
+    pub(super) fn for_lock(self) -> Duration {
+        if self == Patience::Host { Duration::from_millis(3) } else { LONG_WAIT }
+    }
+}
 
 pub(super) struct Room {
     settings: Arc<Settings>,

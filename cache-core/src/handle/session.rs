@@ -1,9 +1,9 @@
 //! A handle's calls. They run on the caller's thread, whichever that is.
 
 use super::queue::{Change, Queue};
-use super::room::Room;
+use super::room::{Patience, Room};
 use super::unreported::Unreported;
-use super::writer::{Item, Patience, Put, Writer};
+use super::writer::{Item, Put, Writer};
 use crate::counters::{Tally, add, take_back};
 use crate::disk::folder::Folder;
 use crate::disk::{Access, Disk, Found};

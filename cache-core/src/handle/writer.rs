@@ -1,9 +1,9 @@
 //! Putting and removing one entry, in time that does not depend on the state of the store.
 
-use super::room::Room;
+use super::room::{Patience, Room};
 use crate::disk::claim::Claim;
 use crate::disk::folder::LABELS;
-use crate::disk::index::{Chain, LEASE, LONG_WAIT, SHARD_BYTES};
+use crate::disk::index::{Chain, LEASE, SHARD_BYTES};
 use crate::disk::labels::Names;
 use crate::disk::state::State;
 use crate::disk::{Disk, format_1};
@@ -12,25 +12,8 @@ use crate::format::slot::{Label, Place, Slot, Tier, Usage};
 use crate::format::tag::{Tag, TaggedKey};
 use crate::host;
 use crate::outcome::Failure;
-use std::time::Duration;
 
 const RECORDS_PER_CHUNK: u64 = 96;
-
-/// Whether a caller would rather wait than have entries given up for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Patience {
-    /// A host is waiting.
-    Host,
-    /// A bulk load.
-    Bulk,
-}
-
-impl Patience {
-    /// How long to wait for a shard's lock before going on without it.
-    fn for_lock(self) -> Duration {
-        if self == Patience::Host { Duration::from_millis(3) } else { LONG_WAIT }
-    }
-}
 
 /// An entry to store.
 pub(crate) struct Item<'a> {
