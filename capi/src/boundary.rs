@@ -20,6 +20,19 @@ pub fn answer<T>(output: Option<&mut MaybeUninit<T>>, body: impl FnOnce() -> Out
     })
 }
 
+/// As [`answer`], where the output may be the very memory of an input. A reference would promise that it is not.
+///
+/// # Safety
+/// `output` is null or valid for a write.
+#[inline]
+pub unsafe fn answer_in_place<T>(output: *mut T, body: impl FnOnce() -> Outcome<T>) -> shadercache_result {
+    call(|| {
+        let output = need(ptr::NonNull::new(output))?;
+        // SAFETY: the caller's promise.
+        body().map(|value| unsafe { output.write(value) })
+    })
+}
+
 pub fn free<T>(object: T) {
     shadercache_runtime::contain(|| drop(object));
 }

@@ -135,10 +135,10 @@ pub unsafe extern "C" fn shadercache_keyer_hash(
     keyer: Option<&shadercache_keyer>,
     fields: *const shadercache_span,
     count: usize,
-    key: Option<&mut MaybeUninit<shadercache_key>>,
+    key: *mut shadercache_key,
 ) -> shadercache_result {
     // SAFETY: by contract.
-    answer(key, || unsafe { hash_fields(need(keyer)?.0.builder("fields"), fields, count) })
+    unsafe { answer_in_place(key, || hash_fields(need(keyer)?.0.builder("fields"), fields, count)) }
 }
 
 /// As shadercache_keyer_hash, but tied to no driver. `flags` are SHADERCACHE_KEYER_ flags.
@@ -147,10 +147,10 @@ pub unsafe extern "C" fn shadercache_hash(
     flags: u64,
     fields: *const shadercache_span,
     count: usize,
-    key: Option<&mut MaybeUninit<shadercache_key>>,
+    key: *mut shadercache_key,
 ) -> shadercache_result {
     // SAFETY: by contract.
-    answer(key, || unsafe { hash_fields(KeyBuilder::new(hash_kind(flags)?, "plain fields"), fields, count) })
+    unsafe { answer_in_place(key, || hash_fields(KeyBuilder::new(hash_kind(flags)?, "plain fields"), fields, count)) }
 }
 
 fn hash_kind(flags: u64) -> Outcome<HashKind> {

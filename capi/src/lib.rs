@@ -5,7 +5,6 @@
 #![allow(unsafe_code, reason = "every item here is part of the boundary with C")]
 #![allow(non_camel_case_types, reason = "the types have the names that C sees")]
 
-// The header follows this order.
 mod boundary;
 mod result;
 mod store;

@@ -1,6 +1,7 @@
 //! Result codes.
 
 use shadercache_core::{Dropped, Miss};
+use shadercache_metadata::fields::Fault;
 use std::ffi::{CStr, c_char};
 
 pub use shadercache_result::*;
@@ -43,6 +44,17 @@ pub enum shadercache_result {
 }
 
 pub type Outcome<T = ()> = Result<T, shadercache_result>;
+
+impl From<Fault> for shadercache_result {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Invalid => SHADERCACHE_ERROR_INVALID,
+            Fault::Absent => SHADERCACHE_ABSENT,
+            Fault::Unknown => SHADERCACHE_UNKNOWN,
+            Fault::TooLarge => SHADERCACHE_TOO_LARGE,
+        }
+    }
+}
 
 const TEXTS: [(shadercache_result, &CStr); 15] = [
     (SHADERCACHE_OK, c"ok"),

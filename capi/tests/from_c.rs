@@ -262,10 +262,39 @@ fn a_driver_can_be_unloaded_with_either_library_in_it() {
     }
 }
 
+/// disk_cache.h is left out, since it has to have Mesa's names.
+fn own_headers() -> impl Iterator<Item = PathBuf> {
+    let headers = fs::read_dir(PREFIX.join("include/shadercache")).unwrap().map(|entry| entry.unwrap().path());
+    headers.filter(|header| !header.ends_with("disk_cache.h"))
+}
+
+/// The calls are held to the prefix by the test of exports.
+#[test]
+fn each_header_stands_alone_and_defines_nothing_without_our_prefix() {
+    let host = Host::new();
+    for header in own_headers() {
+        fs::write(host.path("user.c"), format!("#include {header:?}\nint main(void) {{ return 0; }}\n")).unwrap();
+        for compiler in [C99, CPP] {
+            host.compile(compiler, &host.path("user.c"), &["-fsyntax-only"]);
+        }
+        let text = fs::read_to_string(&header).unwrap();
+        let names = text.lines().filter_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["typedef", "struct" | "enum", name, ..] | ["}", name] if !name.starts_with('/') => Some(name),
+            ["typedef", _, name, ..] => Some(name.trim_start_matches(['(', '*'])),
+            ["#define", name, ..] | ["enum", name] => Some(name),
+            [name, "=", value] if value.ends_with(',') => Some(name),
+            _ => None,
+        });
+        let (ours, others): (Vec<_>, Vec<_>) = names.partition(|name| name.to_lowercase().starts_with("shadercache_"));
+        assert!(!ours.is_empty() && others.is_empty(), "{header:?} defines {others:?}");
+    }
+}
+
 /// Each declaration's result type, name, and number of parameters.
 fn declared_calls() -> Vec<(String, String, usize)> {
-    let header = fs::read_to_string(PREFIX.join("include/shadercache/shadercache.h")).unwrap();
-    let declarations = header.split_once("extern \"C\" {").unwrap().1.split("*/\n").filter_map(|after_comment| {
+    let texts: Vec<_> = own_headers().map(|header| fs::read_to_string(header).unwrap()).collect();
+    let calls = texts.iter().filter_map(|text| text.split("extern \"C\" {").nth(1)?.split("// extern \"C\"").next());
+    let declarations = calls.flat_map(|calls| calls.split("*/\n")).filter_map(|after_comment| {
         let (head, parameters) = after_comment.split_once(");\n")?.0.split_once('(')?;
         let (result, name) = head.rsplit_once([' ', '*'])?;
         Some((result.into(), name.into(), if parameters == "void" { 0 } else { parameters.split(',').count() }))

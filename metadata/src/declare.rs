@@ -1,15 +1,22 @@
-//! One declaration yields a type, its JSON, its writer and its reader. The order of fields and variants is
+//! One declaration yields a type, its JSON, its names, its writer and its reader. The order of fields and variants is
 //! the stored format.
 
 /// A struct. It is stored as a mask of the fields that differ from their default, then those fields, so
 /// the fields that are most often set come first.
 macro_rules! record {
-    ($(#[$meta:meta])* $name:ident { $($(#[$field_meta:meta])* $field:ident: $ty:ty,)* }) => {
-        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
-        $(#[$meta])*
-        pub struct $name {
-            $($(#[$field_meta])* pub $field: $ty,)*
+    (
+        $(#[doc = $about:literal])* $(#[derive $derives:tt])? $name:ident {
+            $($(#[doc = $doc:literal])* $(#[serde(rename = $json:literal)])? $field:ident: $ty:ty,)*
         }
+    ) => {
+        $(#[doc = $about])*
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
+        $(#[derive $derives])?
+        pub struct $name {
+            $($(#[doc = $doc])* $(#[serde(rename = $json)])? pub $field: $ty,)*
+        }
+
+        name_fields!($name [$($about)*] $($field [$($json)?] $ty [$($doc)*])*);
 
         const _: () = {
             use $crate::codec::{Decoder, Encoder, Taken, Wire};
@@ -72,6 +79,8 @@ macro_rules! choice {
             }
         }
 
+        name_words!($name);
+
         impl Default for $name {
             fn default() -> Self {
                 Self::ALL[0]
@@ -100,12 +109,19 @@ macro_rules! choice {
 
 /// An enum whose variants each hold one value, stored as a tag and that value. The first is the default.
 macro_rules! one_of {
-    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident($ty:ty) = $word:literal,)* }) => {
-        #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
-        $(#[$meta])*
-        pub enum $name {
-            $($(#[$variant_meta])* #[serde(rename = $word)] $variant($ty),)*
+    (
+        $(#[doc = $about:literal])* $(#[derive $derives:tt])? $name:ident {
+            $($(#[doc = $doc:literal])* $variant:ident($ty:ty) = $word:literal,)*
         }
+    ) => {
+        $(#[doc = $about])*
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+        $(#[derive $derives])?
+        pub enum $name {
+            $($(#[doc = $doc])* #[serde(rename = $word)] $variant($ty),)*
+        }
+
+        name_variants!($name [$($about)*] $($variant $word $ty [$($doc)*])*);
 
         const _: () = {
             use $crate::codec::{Decoder, Encoder, Taken, Wire};
@@ -194,6 +210,8 @@ macro_rules! set {
                 $item::ALL.iter().copied().filter(move |&item| self.contains(item))
             }
         }
+
+        name_set!($name of $item);
 
         impl From<$item> for $name {
             #[inline]

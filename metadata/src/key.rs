@@ -47,17 +47,19 @@ pub struct CompilerSettings {
     pub options: BTreeMap<String, String>,
 }
 
-/// What the application sets on a program object before it links.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct ApiState {
-    /// Attribute and fragment output bindings.
-    pub bindings: Bindings,
-    /// The names given to `glTransformFeedbackVaryings`, in order.
-    pub xfb_varyings: Vec<String>,
-    /// Its buffer mode.
-    pub xfb_mode: XfbMode,
-    /// `GL_PROGRAM_SEPARABLE`.
-    pub separable: bool,
+named! {
+    /// What the application sets on a program object before it links.
+    #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    ApiState {
+        /// Attribute and fragment output bindings.
+        bindings: Bindings,
+        /// The names given to `glTransformFeedbackVaryings`, in order.
+        xfb_varyings: Vec<String>,
+        /// Its buffer mode.
+        xfb_mode: XfbMode,
+        /// `GL_PROGRAM_SEPARABLE`.
+        separable: bool,
+    }
 }
 
 /// A place where the preprocessor looked for an `#include`.

@@ -6,9 +6,12 @@
 //! - [`Keyer`] makes the keys that it is stored under.
 
 #[macro_use]
+mod name;
+#[macro_use]
 mod declare;
 
 mod codec;
+pub mod fields;
 mod key;
 pub mod limits;
 pub mod link;

@@ -1,6 +1,6 @@
 //! Programs by key.
 
-use super::shadercache_program;
+use super::object::shadercache_program;
 use crate::boundary::*;
 use crate::bytes::polled;
 use crate::compile::{shadercache_origin, tell_origin};
@@ -41,7 +41,7 @@ impl Compiler for shadercache_program_compiler {
         if compiled && draft.checked().is_ok() {
             return Ok((Arc::unwrap_or_clone(draft.program), ()));
         }
-        let mistake = draft.mistake.message().unwrap_or_default().to_string_lossy();
+        let mistake = draft.drafts.mistake.message().unwrap_or_default().to_string_lossy();
         Err(CompileError::new([draft.program.info_log.as_str(), &mistake].concat()))
     }
 
@@ -76,7 +76,7 @@ pub extern "C" fn shadercache_program_get_or_compile(
                 program.write(shadercache_program::holding(cached.program));
                 Ok(())
             }
-            Err(error) => Err(program.write(Box::default()).mistake.note(SHADERCACHE_FAILED, error)),
+            Err(error) => Err(program.write(Box::default()).drafts.mistake.note(SHADERCACHE_FAILED, error)),
         }
     })
 }

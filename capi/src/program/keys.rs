@@ -6,7 +6,6 @@ use crate::keys::{shadercache_key, shadercache_keyer, shadercache_span};
 use crate::result::*;
 use shadercache_metadata::{Include, Stage};
 use std::ffi::{c_char, c_void};
-use std::mem::MaybeUninit;
 
 /// A place where the preprocessor looked for an #include.
 #[repr(C)]
@@ -44,19 +43,21 @@ pub unsafe extern "C" fn shadercache_keyer_shader(
     source_size: usize,
     includes: *const shadercache_include,
     include_count: usize,
-    key: Option<&mut MaybeUninit<shadercache_key>>,
+    key: *mut shadercache_key,
 ) -> shadercache_result {
     // SAFETY: by contract.
-    answer(key, || unsafe {
-        let include = |place: &shadercache_include| {
-            Ok(Include {
-                name: place.name.bytes()?,
-                contents: place.found.then(|| place.contents.bytes()).transpose()?,
-            })
-        };
-        let includes = items(includes, include_count)?.iter().map(include).collect::<Outcome<Vec<_>>>()?;
-        Ok(need(keyer)?.0.shader(stage_named(stage)?, bytes(source, source_size)?, &includes).as_bytes().into())
-    })
+    unsafe {
+        answer_in_place(key, || {
+            let include = |place: &shadercache_include| {
+                Ok(Include {
+                    name: place.name.bytes()?,
+                    contents: place.found.then(|| place.contents.bytes()).transpose()?,
+                })
+            };
+            let includes = items(includes, include_count)?.iter().map(include).collect::<Outcome<Vec<_>>>()?;
+            Ok(need(keyer)?.0.shader(stage_named(stage)?, bytes(source, source_size)?, &includes).as_bytes().into())
+        })
+    }
 }
 
 /// The key of a program: its shaders, and the "state" of a linker, whose units can wait for a miss.
@@ -66,12 +67,14 @@ pub unsafe extern "C" fn shadercache_keyer_program(
     shaders: *const shadercache_shader,
     shader_count: usize,
     linker: Option<&shadercache_linker>,
-    key: Option<&mut MaybeUninit<shadercache_key>>,
+    key: *mut shadercache_key,
 ) -> shadercache_result {
     // SAFETY: by contract.
-    answer(key, || unsafe {
-        let shader = |shader: &shadercache_shader| Ok((stage_named(shader.stage)?, shader.key.get()?));
-        let shaders = items(shaders, shader_count)?.iter().map(shader).collect::<Outcome<Vec<_>>>()?;
-        Ok(need(keyer)?.0.program(&shaders, need(linker)?.state()?).as_bytes().into())
-    })
+    unsafe {
+        answer_in_place(key, || {
+            let shader = |shader: &shadercache_shader| Ok((stage_named(shader.stage)?, shader.key.get()?));
+            let shaders = items(shaders, shader_count)?.iter().map(shader).collect::<Outcome<Vec<_>>>()?;
+            Ok(need(keyer)?.0.program(&shaders, need(linker)?.state()?).as_bytes().into())
+        })
+    }
 }

@@ -1,13 +1,12 @@
 //! From declarations to a linked program.
 
-use super::draft::{self, Mistake, shadercache_draft};
-use super::model::records;
-use super::node::*;
-use super::shadercache_program;
+use super::draft::{self, Drafts, Owner, shadercache_draft};
+use super::object::shadercache_program;
 use crate::boundary::*;
 use crate::result::*;
 use shadercache_metadata::ApiState;
-use shadercache_metadata::link::{Limits, Unit, link};
+use shadercache_metadata::fields::Node;
+use shadercache_metadata::link::{Inputs, link};
 use std::mem::MaybeUninit;
 
 /// What goes into a link. Its fields are "state" (what the application set on the program object), "units"
@@ -15,21 +14,18 @@ use std::mem::MaybeUninit;
 #[derive(Default)]
 pub struct shadercache_linker {
     inputs: Inputs,
-    mistake: Mistake,
+    drafts: Drafts,
 }
 
-#[derive(Default)]
-struct Inputs {
-    state: ApiState,
-    units: Vec<Unit>,
-    limits: Limits,
+impl Owner for shadercache_linker {
+    fn parts(&mut self) -> (&mut dyn Node, &mut Drafts) {
+        (&mut self.inputs, &mut self.drafts)
+    }
 }
-
-records!(Inputs { state units limits });
 
 impl shadercache_linker {
     pub fn state(&self) -> Outcome<&ApiState> {
-        self.mistake.check().map(|()| &self.inputs.state)
+        self.drafts.mistake.check().map(|()| &self.inputs.state)
     }
 }
 
@@ -49,11 +45,12 @@ pub extern "C" fn shadercache_linker_free(linker: Option<Box<shadercache_linker>
 
 /// The whole linker, for writing.
 #[unsafe(no_mangle)]
-pub extern "C" fn shadercache_linker_edit(
-    linker: Option<&mut shadercache_linker>,
-    draft: Option<&mut MaybeUninit<shadercache_draft>>,
+pub unsafe extern "C" fn shadercache_linker_edit(
+    linker: *mut shadercache_linker,
+    draft: *mut shadercache_draft,
 ) -> shadercache_result {
-    draft::give(draft, || need(linker).map(|linker| shadercache_draft::of(&mut linker.inputs, &linker.mistake)))
+    // SAFETY: by contract.
+    unsafe { draft::whole(linker, draft) }
 }
 
 /// Applies the link rules, and replaces `program` with the result: uniforms, remap tables, blocks,
@@ -66,11 +63,11 @@ pub extern "C" fn shadercache_link(
     program: Option<&mut shadercache_program>,
 ) -> shadercache_result {
     call(|| {
-        let (shadercache_linker { inputs, mistake }, program) = (need(linker)?, need(program)?);
-        *program = shadercache_program { mistake: mistake.clone(), ..Default::default() };
-        mistake.check()?;
+        let (shadercache_linker { inputs, drafts }, program) = (need(linker)?, need(program)?);
+        (program.program, program.drafts.mistake) = (Default::default(), drafts.mistake.clone());
+        drafts.mistake.check()?;
         let linked = link(&inputs.units, &inputs.state, &inputs.limits);
-        program.program = linked.map_err(|error| program.mistake.note(SHADERCACHE_FAILED, error))?.into();
+        program.program = linked.map_err(|error| program.drafts.mistake.note(SHADERCACHE_FAILED, error))?.into();
         Ok(())
     })
 }

@@ -166,6 +166,46 @@ static void explains_and_stores_no_failure(shadercache_store *store) {
     shadercache_linker_free(compiler.user);
 }
 
+static void drafts_last_as_long_as_their_owner(void) {
+    shadercache_program *program = NULL;
+    shadercache_linker *linker = new_linker();
+    shadercache_draft root;
+    shadercache_draft first;
+    shadercache_draft deep;
+    shadercache_view view;
+    shadercache_result result = SHADERCACHE_OK;
+
+    OK(shadercache_program_new(&program));
+    OK(shadercache_program_edit(program, &root));
+    first = add(&root, "uniforms", "float", "first");
+    for (int i = 0; i < 100; i++) {
+        add(&root, "uniforms", "float", "moves the list");
+    }
+    OK(shadercache_draft_text(&first, "name", "still first"));
+    OK(shadercache_program_view(program, &view));
+    OK(shadercache_view_item(&view, "uniforms", 0, &view));
+    CHECK(says(&view, "name", "still first"));
+
+    OK(shadercache_link(linker, program));
+    OK(shadercache_draft_text(&first, "name", "linked"));
+    OK(shadercache_program_view(program, &view));
+    CHECK(says(&view, "uniforms.0.name", "linked"));
+
+    OK(shadercache_draft_clear(&root, "uniforms"));
+    GIVES(shadercache_draft_text(&first, "name", "gone"), ERROR_INVALID);
+    CHECK(strstr(shadercache_program_error(program), "`uniforms.0.name`") != NULL);
+
+    deep = add(&root, "uniforms", "float", "deep");
+    OK(shadercache_draft_part(&deep, "type", &deep));
+    for (int level = 0; level < 1000 && result == SHADERCACHE_OK; level++) {
+        result = shadercache_draft_part(&deep, "array.element", &deep);
+        CHECK(level > 64 || result == SHADERCACHE_OK);
+    }
+    GIVES(result, ERROR_INVALID);
+    shadercache_program_free(program);
+    shadercache_linker_free(linker);
+}
+
 static void spells_types(void) {
     static const char *const GOOD[] = {"uint", "float16_t", "u64vec3", "dmat2x4", "mat3", "bool[2][]", "sampler",
                                        "samplerCubeArrayShadow", "usampler2DMSArray", "iimageBuffer", "texture3D",
@@ -231,6 +271,7 @@ int main(void) {
     shadercache_store *store = open_store(0);
     round_trips(store);
     explains_and_stores_no_failure(store);
+    drafts_last_as_long_as_their_owner();
     spells_types();
     keys_cover_stage_includes_and_state();
     shadercache_close(store);

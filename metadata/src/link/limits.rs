@@ -1,74 +1,78 @@
 use super::error::Linked;
 use crate::{Block, Fact, LinkedStage, Program, Stage, Type, Uniform};
 
-/// A driver's resource limits. The default is llvmpipe's in Mesa 26.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Limits {
-    /// Each stage's limits, at `stage as usize`.
-    pub stages: [StageLimits; Stage::ALL.len()],
-    /// Uniform blocks, summed over the stages.
-    pub combined_uniform_blocks: u32,
-    /// Storage blocks, summed over the stages.
-    pub combined_storage_blocks: u32,
-    /// Bound images, summed over the stages.
-    pub combined_images: u32,
-    /// Images, storage blocks and fragment outputs together.
-    pub combined_output_resources: u32,
-    /// Atomic counters, summed over the stages.
-    pub combined_atomic_counters: u32,
-    /// Atomic buffers, summed over the stages.
-    pub combined_atomic_buffers: u32,
-    /// Bytes in a uniform block.
-    pub uniform_block_bytes: u32,
-    /// Bytes in a storage block.
-    pub storage_block_bytes: u32,
-    /// Uniform locations.
-    pub uniform_locations: u32,
-    /// Texture units.
-    pub texture_units: u32,
-    /// Image units.
-    pub image_units: u32,
-    /// Transform feedback buffers, at most 4.
-    pub xfb_buffers: u32,
-    /// Components of one vertex in one interleaved buffer.
-    pub xfb_interleaved_components: u32,
-    /// Components of one varying in separate mode.
-    pub xfb_separate_components: u32,
-    /// Vertex streams, at most 4.
-    pub vertex_streams: u32,
-    /// Vertices in a patch.
-    pub patch_vertices: u32,
-    /// Clip and cull distances together.
-    pub clip_and_cull_distances: u32,
-    /// Whether this is a compatibility profile, where a program may have no shaders.
-    pub compatibility_profile: bool,
+named! {
+    /// A driver's resource limits. The default is llvmpipe's in Mesa 26.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    Limits {
+        /// Each stage's limits, at `stage as usize`.
+        stages: [StageLimits; Stage::ALL.len()],
+        /// Uniform blocks, summed over the stages.
+        combined_uniform_blocks: u32,
+        /// Storage blocks, summed over the stages.
+        combined_storage_blocks: u32,
+        /// Bound images, summed over the stages.
+        combined_images: u32,
+        /// Images, storage blocks and fragment outputs together.
+        combined_output_resources: u32,
+        /// Atomic counters, summed over the stages.
+        combined_atomic_counters: u32,
+        /// Atomic buffers, summed over the stages.
+        combined_atomic_buffers: u32,
+        /// Bytes in a uniform block.
+        uniform_block_bytes: u32,
+        /// Bytes in a storage block.
+        storage_block_bytes: u32,
+        /// Uniform locations.
+        uniform_locations: u32,
+        /// Texture units.
+        texture_units: u32,
+        /// Image units.
+        image_units: u32,
+        /// Transform feedback buffers, at most 4.
+        xfb_buffers: u32,
+        /// Components of one vertex in one interleaved buffer.
+        xfb_interleaved_components: u32,
+        /// Components of one varying in separate mode.
+        xfb_separate_components: u32,
+        /// Vertex streams, at most 4.
+        vertex_streams: u32,
+        /// Vertices in a patch.
+        patch_vertices: u32,
+        /// Clip and cull distances together.
+        clip_and_cull_distances: u32,
+        /// Whether this is a compatibility profile, where a program may have no shaders.
+        compatibility_profile: bool,
+    }
 }
 
-/// The limits of one stage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct StageLimits {
-    /// Bound samplers.
-    pub samplers: u32,
-    /// Bound images.
-    pub images: u32,
-    /// Components in the default block.
-    pub uniform_components: u32,
-    /// Those, and the words of its uniform blocks.
-    pub combined_uniform_components: u32,
-    /// Uniform blocks.
-    pub uniform_blocks: u32,
-    /// Storage blocks.
-    pub storage_blocks: u32,
-    /// Atomic counters.
-    pub atomic_counters: u32,
-    /// Atomic buffers.
-    pub atomic_buffers: u32,
-    /// Subroutine functions.
-    pub subroutines: u32,
-    /// Subroutine uniform locations.
-    pub subroutine_locations: u32,
-    /// Bytes of `shared` variables.
-    pub shared_bytes: u32,
+named! {
+    /// The limits of one stage.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    StageLimits {
+        /// Bound samplers.
+        samplers: u32,
+        /// Bound images.
+        images: u32,
+        /// Components in the default block.
+        uniform_components: u32,
+        /// Those, and the words of its uniform blocks.
+        combined_uniform_components: u32,
+        /// Uniform blocks.
+        uniform_blocks: u32,
+        /// Storage blocks.
+        storage_blocks: u32,
+        /// Atomic counters.
+        atomic_counters: u32,
+        /// Atomic buffers.
+        atomic_buffers: u32,
+        /// Subroutine functions.
+        subroutines: u32,
+        /// Subroutine uniform locations.
+        subroutine_locations: u32,
+        /// Bytes of `shared` variables.
+        shared_bytes: u32,
+    }
 }
 
 impl Default for Limits {

@@ -38,6 +38,19 @@ use crate::{ApiState, Dialect, Fact, LinkedStage, Program};
 use expand::Budget;
 use stages::MergedStage;
 
+named! {
+    /// The arguments of [`link`] as one value, which a linker of the C interface holds.
+    #[derive(Clone, Debug, Default)]
+    Inputs {
+        /// What the application set on the program object.
+        state: ApiState,
+        /// The declarations of each shader.
+        units: Vec<Unit>,
+        /// The driver's limits.
+        limits: Limits,
+    }
+}
+
 /// Links `units` into a program, to which the caller then adds binaries and the info log.
 ///
 /// A Vulkan stage stands alone: pass its one unit. Its locations and bindings stay as written, it gets

@@ -1,16 +1,15 @@
 //! GLSL types: as text their spelling, as a number GL's enumerator, and their parts as fields.
 
-use super::model::variant;
-use super::node::*;
-use crate::result::*;
-use shadercache_metadata::limits::MAX_TYPE_DEPTH;
-use shadercache_metadata::{Base, Dimension, Target, Type};
 use std::fmt::Write;
 
+use super::node::*;
+use crate::limits::MAX_TYPE_DEPTH;
+use crate::{Base, Dimension, Target, Type};
+
 impl Node for Type {
-    fn read(&self, ask: Ask<'_>) -> Outcome<Answer<'_>> {
+    fn read(&self, ask: Ask<'_>) -> Answered<'_> {
         let part: &dyn Node = match (ask, self) {
-            (Ask::Number, _) => return Ok(Answer::Number(self.to_gl().ok_or(SHADERCACHE_ABSENT)?.into())),
+            (Ask::Number, _) => return Ok(Answer::Number(self.to_gl().ok_or(Fault::Absent)?.into())),
             (Ask::Bytes, _) => return Ok(Answer::Bytes(self.to_string().into_bytes().into())),
             (Ask::Field("numeric"), Self::Numeric(numeric)) => numeric,
             (Ask::Field("sampler"), Self::Sampler(target))
@@ -20,17 +19,17 @@ impl Node for Type {
             (Ask::Field("array"), Self::Array(array)) => array,
             (Ask::Field("struct"), Self::Struct(body)) => body,
             (Ask::Field("numeric" | "sampler" | "texture" | "image" | "subroutine" | "array" | "struct"), _) => {
-                return Err(SHADERCACHE_ABSENT);
+                return Err(Fault::Absent);
             }
-            _ => return Err(INVALID),
+            _ => return Err(Fault::Invalid),
         };
         Ok(Answer::Node(part))
     }
 
     fn write(&mut self, change: Change<'_>) -> Changed<'_> {
         match change {
-            Change::Number(gl) => set(self, gl.try_into().ok().and_then(Self::from_gl).ok_or(INVALID)?),
-            Change::Bytes(spelling) => set(self, parse(word(spelling)?).ok_or(INVALID)?),
+            Change::Number(gl) => set(self, gl.try_into().ok().and_then(Self::from_gl).ok_or(Fault::Invalid)?),
+            Change::Bytes(spelling) => set(self, parse(word(spelling)?).ok_or(Fault::Invalid)?),
             Change::Clear => set(self, Self::Void),
             Change::Field("numeric") => variant!(self, Self::Numeric),
             Change::Field("sampler") => variant!(self, Self::Sampler),
@@ -39,7 +38,7 @@ impl Node for Type {
             Change::Field("subroutine") => variant!(self, Self::Subroutine),
             Change::Field("array") => variant!(self, Self::Array),
             Change::Field("struct") => variant!(self, Self::Struct),
-            _ => Err(INVALID),
+            _ => Err(Fault::Invalid),
         }
     }
 }
