@@ -15,6 +15,7 @@ mod deferred;
 mod outcome;
 mod pipelines;
 mod recipes;
+mod scope;
 mod single_flight;
 
 pub use crate::host::code_identity;
@@ -25,11 +26,6 @@ pub use deferred::{Shader, ShaderCompiler, Status};
 pub use outcome::{Outcome, Poll};
 pub use pipelines::PipelineCache;
 pub use recipes::Recipes;
-
-/// A key that no other application has.
-fn key_in_app(store: &crate::Store, name: &[u8]) -> [u8; 32] {
-    blake3::keyed_hash(blake3::hash(store.settings().app.value.as_bytes()).as_bytes(), name).into()
-}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/programs.md")]

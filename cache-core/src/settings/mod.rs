@@ -1,6 +1,6 @@
 //! Options, the environment and the defaults, in that order.
 
-mod application;
+pub(crate) mod application;
 #[cfg_attr(windows, path = "folders/windows.rs")]
 #[cfg_attr(target_vendor = "apple", path = "folders/macos.rs")]
 #[cfg_attr(target_os = "android", path = "folders/android.rs")]
