@@ -24,11 +24,13 @@ pub enum Space {
     Recipes = 7,
     /// A tool's own small records. They count neither as entries nor as hits, and are not exported.
     Notes = 8,
+    /// Pipeline binaries that their driver has compressed. The store does not compress them again.
+    Compressed = 9,
 }
 
 impl Space {
     /// Every space.
-    pub const ALL: [Space; 8] = [
+    pub const ALL: [Space; 9] = [
         Space::Bytes,
         Space::Programs,
         Space::Variants,
@@ -37,6 +39,7 @@ impl Space {
         Space::Pipelines,
         Space::Recipes,
         Space::Notes,
+        Space::Compressed,
     ];
 
     #[inline]
@@ -55,6 +58,7 @@ impl Space {
             Space::Pipelines => "pipelines",
             Space::Recipes => "recipes",
             Space::Notes => "notes",
+            Space::Compressed => "compressed",
         }
     }
 }

@@ -100,8 +100,8 @@ impl Encoder {
     pub fn encode(&mut self, tag: Tag, key: &[u8], value: &[u8], trailer: Trailer) -> io::Result<Vec<u8>> {
         self.payload.clear();
         self.payload.try_reserve(zstd_safe::compress_bound(value.len()))?;
-        let result = self.context.compress2(&mut self.payload, value);
-        let worthwhile = result.map_err(zstd_error)? < value.len() - value.len() / 32;
+        let worthwhile = tag.is_compressible()
+            && self.context.compress2(&mut self.payload, value).map_err(zstd_error)? < value.len() - value.len() / 32;
         let (payload, encoding) =
             if worthwhile { (&self.payload[..], self.encoding) } else { (value, Encoding::Plain) };
         host::concat(&[payload, &Trailer { encoding, ..trailer }.suffix(tag, key, payload.len())?])

@@ -38,6 +38,10 @@ impl Tag {
         !self.is_mark() && self.0 & Tag::SPACE != Space::Notes as u64
     }
 
+    pub fn is_compressible(self) -> bool {
+        self.0 & Tag::SPACE != Space::Compressed as u64
+    }
+
     pub fn is_recipe(self) -> bool {
         self.0 & Tag::SPACE == Space::Recipes as u64
     }

@@ -60,7 +60,10 @@ fn train(work: &Maintenance<'_>, names: &Names, driver: &str, max_bytes: usize) 
     let mut samples = Samples::new(max_bytes);
     let _ = work.disk.index.scan(|slot| {
         let is_sample = |slot: &Slot| {
-            slot.tag.is_counted() && slot.place.segment.tier() != Tier::Large && names.driver(slot.label) == driver
+            slot.tag.is_counted()
+                && slot.tag.is_compressible()
+                && slot.place.segment.tier() != Tier::Large
+                && names.driver(slot.label) == driver
         };
         if let Some(Ok(entry)) = slot.filter(is_sample).map(|slot| work.disk.unpack(&slot)) {
             work.checkpoint()?;

@@ -1,5 +1,5 @@
 use shadercache_core::programs::{Outcome, PipelineCache, ProgramCache, Recipes};
-use shadercache_core::{Miss, Store};
+use shadercache_core::{Miss, Space, Store};
 use tempfile::tempdir;
 
 use crate::stand_in::{StandIn, open, open_as};
@@ -77,4 +77,50 @@ fn saving_an_unchanged_pipeline_cache_writes_nothing() {
     let before = written();
     cache.save(&blob).unwrap();
     assert_eq!((written(), store.counters().puts), (before, 1));
+}
+
+#[test]
+fn instances_that_merge_at_once_lose_nothing() {
+    let dir = tempdir().unwrap();
+    let cache = || PipelineCache::new(&open(dir.path()).0, "driver", b"gpu 0");
+    std::thread::scope(|scope| {
+        for instance in 0..4 {
+            scope.spawn(move || {
+                let cache = cache();
+                for round in 0..10 {
+                    let slowly_add = |stored: &[u8]| {
+                        std::thread::sleep(std::time::Duration::from_millis(1));
+                        Some([stored, &[instance * 10 + round]].concat())
+                    };
+                    cache.merge(slowly_add).unwrap();
+                }
+            });
+        }
+    });
+    let mut merged = cache().load().unwrap().to_vec();
+    merged.sort();
+    assert_eq!(merged, Vec::from_iter(0..40));
+}
+
+#[test]
+fn a_merge_that_never_ended_does_not_stop_the_next() {
+    let dir = tempdir().unwrap();
+    let cache = PipelineCache::new(&open(dir.path()).0, "driver", b"gpu 0");
+    let killed = std::panic::AssertUnwindSafe(|| cache.merge(|_| std::panic::resume_unwind(Box::new(()))));
+    assert!(std::panic::catch_unwind(killed).is_err());
+    cache.merge(|_| Some(b"next".into())).unwrap();
+    assert_eq!(*cache.load().unwrap(), *b"next");
+}
+
+#[test]
+fn what_a_driver_has_compressed_is_not_compressed_again() {
+    let compacted_size = |space| {
+        let dir = tempdir().unwrap();
+        let (store, _) = open(dir.path());
+        store.bucket(space, "driver").put(b"key", &[7; 1 << 20]).unwrap();
+        let size = store.compact(&mut |_, _| {}).unwrap();
+        assert_eq!(store.bucket(space, "driver").get_vec(b"key").unwrap(), [7; 1 << 20]);
+        size
+    };
+    assert!(compacted_size(Space::Compressed) > 1 << 20 && compacted_size(Space::Pipelines) < 1 << 19);
 }
