@@ -9,15 +9,17 @@ fn main() {
     link_cpp_statically();
 }
 
-/// Stable Cargo has no dependency on a shared library, so this is a build of its own. A debug build is spared it.
+/// Stable Cargo has no dependency on a shared library, so this is a build of its own. A debug build is spared it,
+/// and only Linux has `run`.
 fn build_hook() -> PathBuf {
     let variable = |name| env::var(name).expect("Cargo sets it");
     let (out, target) = (PathBuf::from(variable("OUT_DIR")), variable("TARGET"));
-    if variable("PROFILE") != "release" {
+    if variable("PROFILE") != "release" || variable("CARGO_CFG_TARGET_OS") != "linux" {
         fs::write(out.join("no-hook"), []).expect("OUT_DIR is writable");
         return out.join("no-hook");
     }
-    for input in ["Cargo.lock", "blob/src", "cache-core/src", "capi/egl-hook", "capi/runtime", "metadata/src"] {
+    for input in ["Cargo.lock", "blob/src", "cache-core/src", "capi/egl-hook", "capi/runtime", "metadata/src", "vulkan"]
+    {
         println!("cargo::rerun-if-changed=../{input}");
     }
     let mut cargo = Command::new(variable("CARGO"));

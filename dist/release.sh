@@ -22,6 +22,7 @@ program=$prefix/bin/shadercache
 
 install -Ds "$target/release/shadercache" "$program"
 capi/install.sh "$prefix" "$target/release"
+install -Dm 644 -t "$prefix/share/vulkan/implicit_layer.d" vulkan/layer/shadercache.json
 install -Dm 644 -t "$prefix/share/doc/shadercache" README.md LICENSE-*
 cp -r docs "$prefix/share/doc/shadercache"
 "$program" man "$prefix/share/man/man1" > /dev/null

@@ -22,6 +22,8 @@ mod egl;
 mod mesa;
 mod pipelines;
 mod recipes;
+/// cbindgen:ignore
+mod vulkan;
 
 /// `shadercache_get` hands a `Vec` to C, which frees it with `free`.
 #[global_allocator]

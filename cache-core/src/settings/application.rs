@@ -1,6 +1,6 @@
 //! Which application this process is.
 
-use super::{Options, Origin, Setting, variable};
+use super::sources::{Options, Origin, Setting, variable};
 use once_cell::race::OnceBox;
 use std::env;
 use std::ffi::OsStr;

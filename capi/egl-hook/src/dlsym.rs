@@ -4,32 +4,11 @@
 //! address. So our `dlsym` only picks a function and jumps to it, leaving that address as it was.
 #![cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(dead_code, reason = "nothing jumps here"))]
 
-use crate::wrappers::{Function, Pointer};
+use crate::system::{Dlsym, Pointer, is_own, real_dlsym};
+use crate::wrappers::Function;
 use crate::{displays, linked};
 use shadercache_runtime::Event;
-use std::ffi::{CStr, c_char, c_void};
-use std::mem::transmute;
-use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
-
-type Dlsym = unsafe extern "C" fn(Pointer, *const c_char) -> Pointer;
-
-/// Sanitizers and allocators call `dlsym` before anything is set up, so this neither locks nor allocates.
-pub fn real_dlsym() -> Dlsym {
-    static REAL: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
-    /// The first version of glibc on this machine's architecture.
-    const VERSION: &CStr = if cfg!(target_arch = "x86_64") { c"GLIBC_2.2.5" } else { c"GLIBC_2.17" };
-    if cfg!(not(any(target_arch = "x86_64", target_arch = "aarch64"))) {
-        return libc::dlsym;
-    }
-    // SAFETY: the names are strings, and every glibc for these two architectures has that symbol.
-    unsafe {
-        if REAL.load(Relaxed).is_null() {
-            REAL.store(libc::dlvsym(libc::RTLD_NEXT, c"dlsym".as_ptr(), VERSION.as_ptr()), Relaxed);
-        }
-        transmute::<Pointer, Dlsym>(REAL.load(Relaxed))
-    }
-}
+use std::ffi::{CStr, c_char};
 
 #[cfg(target_arch = "x86_64")]
 #[unsafe(naked)]
@@ -81,7 +60,7 @@ unsafe extern "C" fn find_and_wrap(library: Pointer, name: *const c_char) -> Poi
         let found = dlsym(library, name);
         match Function::named(CStr::from_ptr(name)) {
             // A program that asks whether EGL is loaded must not be told yes because of our exports.
-            Some(function) if linked::is_own(found) => linked::wrapper(function),
+            Some(function) if is_own(found) => linked::wrapper(function),
             Some(function) => function.wrap(found, load),
             None => found,
         }

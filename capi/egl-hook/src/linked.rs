@@ -1,24 +1,12 @@
 //! For a program that links libEGL, and so binds to the functions exported here.
 #![allow(non_snake_case)]
 
-use crate::dlsym::real_dlsym;
-use crate::wrappers::{Function, Load, MakeCurrent, Pointer, Terminate};
+use crate::system::{Pointer, library_of, real_dlsym};
+use crate::wrappers::{Function, Load, MakeCurrent, Terminate};
 use std::ffi::c_char;
-use std::mem::{MaybeUninit, transmute};
+use std::mem::transmute;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
-
-fn library_of(address: Pointer) -> Option<libc::Dl_info> {
-    let mut library = MaybeUninit::uninit();
-    // SAFETY: dladdr takes any address, and fills `library` if it succeeds.
-    unsafe { (libc::dladdr(address, library.as_mut_ptr()) != 0).then(|| library.assume_init()) }
-}
-
-/// Whether `address` is in this library.
-pub fn is_own(address: Pointer) -> bool {
-    let base = |address| library_of(address).map(|library| library.dli_fbase);
-    base(address) == base(is_own as Pointer)
-}
 
 /// The function that the program would have got without this library. It stays loaded.
 fn hidden(function: Function) -> Pointer {

@@ -3,14 +3,14 @@
 //! A process may have several EGL libraries, as when ANGLE runs on the system's. A wrapper must know which
 //! function it stands for, so there are several of each.
 
-use crate::{displays, linked};
+use crate::displays;
+use crate::system::{Pointer, is_own};
 use shadercache_runtime::GetProcAddress;
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 
-pub type Pointer = *mut c_void;
 pub type MakeCurrent = unsafe extern "C" fn(Pointer, Pointer, Pointer, Pointer) -> u32;
 pub type Terminate = unsafe extern "C" fn(Pointer) -> u32;
 pub type Load = unsafe extern "C" fn(*const c_char) -> Pointer;
@@ -58,7 +58,7 @@ impl Function {
     /// # Safety
     /// Each pointer is null, or this function and `eglGetProcAddress` of one library.
     pub unsafe fn wrap(self, real: Pointer, load: Pointer) -> Pointer {
-        if real.is_null() || load.is_null() || linked::is_own(real) {
+        if real.is_null() || load.is_null() || is_own(real) {
             return real;
         }
         for (slots, wrappers) in SLOTS.iter().zip(WRAPPERS) {

@@ -1,6 +1,6 @@
-//! The callbacks take the driver's own cache away, so they are withheld wherever that would make a program slower.
+//! EGL's callbacks and the Vulkan cache take the driver's own cache away, so they stand aside wherever that would
+//! make a program slower.
 
-use crate::blob_cache::put_or_queue;
 use crate::mesa_variables::{is_mesa_disabled, mesa_switch, variable};
 use crate::{Event, mesa_backend};
 use shadercache_core::{Bucket, Dropped, Space, Store};
@@ -12,7 +12,7 @@ use std::time::SystemTime;
 pub enum Aside {
     /// Its own cache is shadercache, with no limit on a value.
     Backend,
-    /// Steam has precompiled shaders for it, which Mesa does not read once it has callbacks.
+    /// Steam has precompiled shaders for it, which Mesa would no longer read.
     Precompiled,
     /// An earlier launch had a value that Mesa cannot take back.
     LargeValues,
@@ -38,10 +38,11 @@ impl From<Aside> for Event {
 const NO_CAP_IS_ENOUGH: u64 = u64::MAX;
 
 /// What one application's launches on one GPU have shown. It is kept as a note: the largest cap that was too small.
-pub(crate) struct History {
+pub struct History {
     notes: Bucket,
     key: [u8; 32],
     cap: u64,
+    is_vulkan: bool,
     /// The values that this launch has got or put.
     used_bytes: AtomicU64,
     /// The note that this launch has earned, or 0.
@@ -49,17 +50,29 @@ pub(crate) struct History {
 }
 
 impl History {
-    pub fn new(store: &Store, label: &str, renderer: &str) -> Self {
-        let key = blake3::hash(format!("EGL callbacks\0{}\0{renderer}", store.settings().app.value).as_bytes()).into();
+    pub(crate) fn new(store: &Store, label: &str, renderer: &str) -> Self {
+        Self::of_api(store, label, renderer, false)
+    }
+
+    /// The history of this application's Vulkan pipelines on the GPU with this name.
+    pub fn of_vulkan(store: &Store, label: &str, gpu: &str) -> Self {
+        Self::of_api(store, label, gpu, true)
+    }
+
+    fn of_api(store: &Store, label: &str, renderer: &str, is_vulkan: bool) -> Self {
+        let api = if is_vulkan { "Vulkan" } else { "EGL callbacks" };
+        let key = blake3::hash(format!("{api}\0{}\0{renderer}", store.settings().app.value).as_bytes()).into();
         Self {
             notes: store.bucket(Space::Notes, label),
             key,
             cap: store.limit(),
+            is_vulkan,
             used_bytes: 0.into(),
             found_too_small: 0.into(),
         }
     }
 
+    /// Why this launch should leave the driver its own cache, if it should.
     pub fn reason_to_stand_aside(&self, is_mesa: bool) -> Option<Aside> {
         if is_mesa && mesa_backend::is_in_use() {
             return Some(Aside::Backend);
@@ -69,10 +82,10 @@ impl History {
             return None;
         }
         let lists = ["MESA_DISK_CACHE_READ_ONLY_FOZ_DBS", "MESA_DISK_CACHE_READ_ONLY_FOZ_DBS_DYNAMIC_LIST"];
-        if is_mesa
-            && mesa_switch("MESA_DISK_CACHE_SINGLE_FILE")
-            && lists.into_iter().any(|name| variable(name).is_some())
-        {
+        // Files that are combined with another kind of cache are still read beside EGL's callbacks.
+        let would_be_lost = mesa_switch("MESA_DISK_CACHE_SINGLE_FILE")
+            || self.is_vulkan && mesa_switch("MESA_DISK_CACHE_COMBINE_RW_WITH_RO_FOZ");
+        if is_mesa && would_be_lost && lists.into_iter().any(|name| variable(name).is_some()) {
             return Some(Aside::Precompiled);
         }
         match self.too_small_cap() {
@@ -90,11 +103,11 @@ impl History {
     /// Only a write can tell, and a put of what is already there writes nothing.
     fn is_writable(&self) -> bool {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        matches!(self.notes.put(b"last EGL launch", &now.to_le_bytes()), Ok(()) | Err(Dropped::Busy))
+        matches!(self.notes.put(b"last launch", &now.to_le_bytes()), Ok(()) | Err(Dropped::Busy))
     }
 
     /// Mesa has given a value that it cannot take back.
-    pub fn note_large_value(&self) {
+    pub(crate) fn note_large_value(&self) {
         self.found_too_small.store(NO_CAP_IS_ENOUGH, Relaxed);
     }
 
@@ -111,7 +124,8 @@ impl History {
         let cap = self.found_too_small.load(Relaxed);
         if cap > 0 {
             // A get cannot tell whether it has gone, since this process may still have the deleted file open.
-            let _ = put_or_queue(&self.notes, &self.key, &cap.max(self.too_small_cap()).to_le_bytes());
+            let note = cap.max(self.too_small_cap()).to_le_bytes();
+            let _ = self.notes.put(&self.key, &note).or_else(|_| self.notes.try_put(&self.key, &note));
         }
     }
 }

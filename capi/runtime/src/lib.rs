@@ -17,7 +17,7 @@ mod reserve;
 mod system;
 mod tally;
 
-pub use aside::Aside;
+pub use aside::{Aside, History};
 pub use blob_cache::{BlobCache, MESA_BUFFER_BYTES};
 pub use callbacks::{Callbacks, Get, Set};
 pub use exit::FinishAtExit;

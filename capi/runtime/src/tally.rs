@@ -21,7 +21,7 @@ pub enum Event {
     Dropped,
     /// It gave one that is too large for it to take back.
     TooLarge,
-    /// The callbacks were installed on a display.
+    /// The callbacks were installed on a display, or the Vulkan layer took on a device.
     Installed,
     /// A display lacks the extension.
     NoExtension,
@@ -33,7 +33,7 @@ pub enum Event {
     Vulkan,
     /// A driver has shadercache as its own cache.
     Backend,
-    /// The callbacks were withheld, for [`Aside::Precompiled`](crate::Aside).
+    /// The driver was left its own cache, for [`Aside::Precompiled`](crate::Aside).
     AsideForPrecompiled,
     /// The same, for large values.
     AsideForLargeValues,
@@ -41,6 +41,39 @@ pub enum Event {
     AsideForSmallStore,
     /// The same, for a store that cannot be written.
     AsideForUnwritable,
+    /// A Vulkan driver lacks `VK_KHR_pipeline_binary`.
+    NoPipelineBinary,
+    /// A Vulkan driver prefers its own cache, which stays on.
+    PrefersOwnCache,
+    /// The program has enabled that extension for itself.
+    OwnBinaries,
+    /// One of the program's own pipeline caches had a pipeline.
+    InProgramsCache,
+    /// The program's store is off.
+    StoreOff,
+}
+
+impl Event {
+    /// The events that explain why nothing was cached, the most telling first.
+    #[rustfmt::skip]
+    pub const REASONS: [(Event, &str); 15] = [
+        (Event::AsideForLargeValues, "the driver keeps its own, as this program has shaders over EGL's 64 KiB limit"),
+        (Event::AsideForPrecompiled, "the driver keeps its own, which has precompiled shaders such as Steam's"),
+        (Event::AsideForSmallStore, "the driver keeps its own, as the cap is too small (see `shadercache limit`)"),
+        (Event::AsideForUnwritable, "the driver keeps its own, as the store cannot be written"),
+        (Event::InProgramsCache, "the program's own pipeline cache had every pipeline"),
+        (Event::OwnBinaries, "the program keeps its own pipeline binaries"),
+        (Event::PrefersOwnCache, "the driver prefers to keep its own"),
+        (Event::NoPipelineBinary, "the Vulkan driver lacks VK_KHR_pipeline_binary, and keeps its own"),
+        (Event::StoreOff, "it is off in the program's environment"),
+        (Event::Installed, "the driver asked for nothing: no shader was built, or its own caching is turned off"),
+        (Event::Backend, "the driver has shadercache built in, and asked for nothing"),
+        (Event::Refused, "the program has its own EGL blob cache"),
+        (Event::NoExtension, "the EGL driver lacks EGL_ANDROID_blob_cache"),
+        (Event::Glx, "the program uses GLX, which has no cache callbacks. To switch it to EGL, set \
+            SDL_VIDEO_X11_FORCE_EGL=1 (SDL 2), SDL_VIDEO_FORCE_EGL=1 (SDL 3) or QT_XCB_GL_INTEGRATION=xcb_egl (Qt)"),
+        (Event::Vulkan, "the program made no Vulkan device, or kept the layer from loading"),
+    ];
 }
 
 /// With room for the events of later releases.

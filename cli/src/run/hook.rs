@@ -15,8 +15,7 @@ const FILE: &str = "libshadercache_egl_hook.so";
 static BUILT_IN: &[u8] = include_bytes!(env!("EGL_HOOK"));
 
 /// `LD_PRELOAD` with the hook at its end, since a sanitizer's library must stay first.
-pub fn preload_list(scratch: &Path) -> Result<OsString> {
-    let mut hook = find(scratch)?;
+pub fn preload_list(mut hook: PathBuf, scratch: &Path) -> Result<OsString> {
     if !can_be_listed(&hook) {
         let link = scratch.join(FILE);
         ensure!(can_be_listed(&link), "LD_PRELOAD cannot name {}, for the space or colon in it", hook.display());
@@ -36,7 +35,7 @@ fn can_be_listed(path: &Path) -> bool {
     !path.as_os_str().as_bytes().iter().any(|byte| b" :$".contains(byte))
 }
 
-fn find(scratch: &Path) -> Result<PathBuf> {
+pub fn find(scratch: &Path) -> Result<PathBuf> {
     let executable = env::current_exe().context("cannot find this program's own file")?;
     let beside = executable.parent().unwrap_or(&executable);
     let installed = beside.parent().unwrap_or(beside).join("lib").join(FILE);
@@ -53,7 +52,7 @@ fn find(scratch: &Path) -> Result<PathBuf> {
 }
 
 /// A folder that outlives the run, as the program's children may, and in which nobody else can swap the library.
-fn own_folder() -> Option<PathBuf> {
+pub fn own_folder() -> Option<PathBuf> {
     let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|cache| cache.is_absolute());
     let cache = named.or_else(|| Some(env::home_dir()?.join(".cache"))).filter(|cache| cache.is_absolute())?;
     let folder = cache.join("shadercache-hook");

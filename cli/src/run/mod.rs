@@ -1,7 +1,8 @@
-//! `run`: an unmodified EGL program, with its driver caching here.
+//! `run`: an unmodified EGL or Vulkan program, with its driver caching here.
 
 mod child;
 mod hook;
+mod layer;
 mod report;
 
 use std::env;
@@ -20,13 +21,14 @@ use report::Report;
 
 const BACKEND: &str = "MESA_DISK_CACHE_SHADERCACHE";
 
-/// Run an EGL program with its driver caching here
+/// Run an EGL or Vulkan program with its driver caching here
 ///
 /// The program keeps its arguments, streams, signals and exit status. When it has ended, one line on stderr
 /// gives the hits and misses, or says why the cache was not used. With --json that line is an object.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   shadercache run -- glmark2-es2
+  shadercache run -- vkcube
   SHADERCACHE_APP=my-game shadercache run -- ./start.sh --windowed")]
 pub struct Args {
     /// The program and its arguments
@@ -42,7 +44,12 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     let tally = Tally::create(&tally_path).context("cannot write a temporary file")?;
 
     let mut command = Command::new(program);
-    command.args(arguments).env("LD_PRELOAD", hook::preload_list(scratch.path())?).env(Tally::VARIABLE, tally_path);
+    let hook = hook::find(scratch.path())?;
+    layer::turn_on(&mut command, &hook, scratch.path())?;
+    command
+        .args(arguments)
+        .env("LD_PRELOAD", hook::preload_list(hook, scratch.path())?)
+        .env(Tally::VARIABLE, tally_path);
     // A program built with AddressSanitizer refuses to start after any preload, lest it replace malloc.
     let mut sanitizer = OsString::from("verify_asan_link_order=0:");
     sanitizer.extend(env::var_os("ASAN_OPTIONS"));

@@ -8,9 +8,6 @@ use shadercache_runtime::{Event, Tally};
 
 use crate::terminal::Text;
 
-const GLX: &str = "the program uses GLX, which has no cache callbacks. To switch it to EGL, set \
-    SDL_VIDEO_X11_FORCE_EGL=1 (SDL 2), SDL_VIDEO_FORCE_EGL=1 (SDL 3) or QT_XCB_GL_INTEGRATION=xcb_egl (Qt)";
-
 #[derive(serde::Serialize)]
 pub struct Report {
     hits: u64,
@@ -38,21 +35,9 @@ impl Report {
 }
 
 fn why_unused(tally: &Tally) -> &'static str {
-    let nothing = "the driver asked for nothing: no shader was built, or its own caching is turned off";
-    let reasons = [
-        (Event::AsideForLargeValues, "the driver keeps its own, as this program has shaders over EGL's 64 KiB limit"),
-        (Event::AsideForPrecompiled, "the driver keeps its own, which has precompiled shaders such as Steam's"),
-        (Event::AsideForSmallStore, "the driver keeps its own, as the cap is too small (see `shadercache limit`)"),
-        (Event::AsideForUnwritable, "the driver keeps its own, as the store cannot be written"),
-        (Event::Installed, nothing),
-        (Event::Backend, nothing),
-        (Event::Refused, "the program has its own EGL blob cache"),
-        (Event::NoExtension, "the EGL driver lacks EGL_ANDROID_blob_cache"),
-        (Event::Glx, GLX),
-        (Event::Vulkan, "the program uses Vulkan, which has no cache callbacks"),
-    ];
-    let unseen = "no EGL context was seen: the program made none, or is static, set-id, 32-bit or sandboxed";
-    reasons.into_iter().find(|(event, _)| tally.count(*event) > 0).map_or(unseen, |(_, reason)| reason)
+    let unseen =
+        "no EGL context or Vulkan device was seen: the program made none, or is static, set-id, 32-bit or sandboxed";
+    Event::REASONS.into_iter().find(|(event, _)| tally.count(*event) > 0).map_or(unseen, |(_, reason)| reason)
 }
 
 impl fmt::Display for Report {

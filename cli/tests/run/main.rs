@@ -4,6 +4,7 @@ mod egl;
 mod process;
 #[path = "../../../capi/tests/support/mod.rs"]
 mod support;
+mod vulkan;
 
 use std::path::Path;
 use std::process::Command;

@@ -36,7 +36,10 @@ fn arguments_streams_and_status_are_kept() {
     child.stdin.take().unwrap().write_all(b"input").unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), &*output.stdout), (Some(7), &b"[--json][][a b][\xff]input"[..]));
-    assert!(text(&output.stderr).starts_with("warning\nshadercache: the cache was not used: no EGL context was seen"));
+    assert!(
+        text(&output.stderr)
+            .starts_with("warning\nshadercache: the cache was not used: no EGL context or Vulkan device was seen")
+    );
     assert!(!home.path().join(".cache/shadercache").exists());
 }
 

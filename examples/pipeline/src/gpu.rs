@@ -1,12 +1,14 @@
 //! The least Vulkan that runs one compute shader on one buffer.
 //!
-//! The program ends after one dispatch, so its objects are left to the end of the process.
+//! The program ends after one dispatch, so its Vulkan objects are left to the end of the process.
 #![allow(unsafe_code)]
 
 use std::error::Error;
 
 use ash::prelude::VkResult;
 use ash::vk;
+use shadercache_core::Store;
+use shadercache_vulkan::{Counts, Pipelines};
 
 /// `local_size_x` in `square.comp`.
 const WORKGROUP: u32 = 64;
@@ -15,6 +17,7 @@ pub struct Gpu {
     /// Keeps the Vulkan loader loaded.
     _entry: ash::Entry,
     device: ash::Device,
+    pipelines: Pipelines,
     family: u32,
     properties: vk::PhysicalDeviceProperties,
     memory: vk::PhysicalDeviceMemoryProperties,
@@ -28,11 +31,14 @@ pub struct Pipeline {
 
 impl Gpu {
     /// The first device with a compute queue.
-    pub fn open() -> Result<Self, Box<dyn Error>> {
+    pub fn open(store: &Store) -> Result<Self, Box<dyn Error>> {
         // SAFETY: this loads the system's Vulkan, and passes each call handles from the ones before.
         unsafe {
             let entry = ash::Entry::load()?;
-            let instance = entry.create_instance(&vk::InstanceCreateInfo::default(), None)?;
+            let api_version = vk::API_VERSION_1_1;
+            let application = vk::ApplicationInfo::default().api_version(api_version);
+            let instance =
+                entry.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
             let compute_family = |physical| {
                 let families = instance.get_physical_device_queue_family_properties(physical);
                 let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
@@ -41,12 +47,12 @@ impl Gpu {
             let (physical, family) =
                 instance.enumerate_physical_devices()?.into_iter().find_map(compute_family).ok_or("no device")?;
             let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
+            let gpu = shadercache_vulkan::Gpu { instance: &instance, api_version, physical_device: physical };
+            let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+            let (device, pipelines) = Pipelines::create_device(store, gpu, &info, None)?;
             Ok(Self {
-                device: instance.create_device(
-                    physical,
-                    &vk::DeviceCreateInfo::default().queue_create_infos(&queues),
-                    None,
-                )?,
+                device,
+                pipelines,
                 family,
                 properties: instance.get_physical_device_properties(physical),
                 memory: instance.get_physical_device_memory_properties(physical),
@@ -59,25 +65,22 @@ impl Gpu {
         self.properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into()
     }
 
-    /// All that a pipeline cache depends on.
-    pub fn identity(&self) -> Vec<u8> {
-        let p = &self.properties;
-        let numbers = [p.vendor_id, p.device_id, p.driver_version].map(u32::to_le_bytes);
-        [numbers.as_flattened(), &p.pipeline_cache_uuid].concat()
+    /// Stores what is not stored yet.
+    pub fn close(self) -> Counts {
+        let counts = self.pipelines.counts();
+        // SAFETY: the device is still there.
+        unsafe { self.pipelines.destroy() };
+        counts
     }
 
-    /// Creates the pipeline through a cache that starts as `blob`, and returns the cache's new blob.
-    pub fn create_pipeline(&self, spirv: &[u32], blob: &[u8]) -> VkResult<(Pipeline, Vec<u8>)> {
+    pub fn create_pipeline(&self, spirv: &[u32]) -> VkResult<Pipeline> {
         let device = &self.device;
         let bindings = [vk::DescriptorSetLayoutBinding::default()
             .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
             .descriptor_count(1)
             .stage_flags(vk::ShaderStageFlags::COMPUTE)];
-        // SAFETY: the blob is empty or is what this driver returned before, and the layout is the
-        // one that `square.comp` declares.
+        // SAFETY: the layout is the one that `square.comp` declares.
         unsafe {
-            let cache =
-                device.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(blob), None)?;
             let module = device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(spirv), None)?;
             let set_layouts = [device.create_descriptor_set_layout(
                 &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
@@ -90,8 +93,7 @@ impl Gpu {
                 .module(module)
                 .name(c"main");
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
-            let handle = device.create_compute_pipelines(cache, &[info], None).map_err(|(_, error)| error)?[0];
-            Ok((Pipeline { handle, layout, set_layouts }, device.get_pipeline_cache_data(cache)?))
+            Ok(Pipeline { handle: self.pipelines.create(&info, None)?, layout, set_layouts })
         }
     }
 

@@ -1,4 +1,4 @@
-//! Keeps a Vulkan pipeline cache in shadercache, and runs a compute shader.
+//! Creates a Vulkan pipeline through shadercache, and runs its compute shader.
 //!
 //! ```sh
 //! shadercache compile --target vulkan1.0 examples/pipeline/square.comp -o target/shaders
@@ -11,7 +11,6 @@ use std::error::Error;
 use std::fs::File;
 use std::process::ExitCode;
 
-use shadercache_core::programs::PipelineCache;
 use shadercache_core::{Options, Store};
 
 use gpu::Gpu;
@@ -30,22 +29,17 @@ fn run() -> Result<(), Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("give the path of square.comp.spv")?;
     let mut file = File::open(&path).map_err(|error| format!("{}: {error}", path.display()))?;
     let spirv = ash::util::read_spv(&mut file)?;
-    let gpu = Gpu::open().map_err(|error| format!("no Vulkan driver ({error}); install mesa-vulkan-drivers"))?;
-
     let store = Store::open(&Options::default());
-    let pipelines = PipelineCache::new(&store, &gpu.name(), &gpu.identity());
-    let (pipeline, blob) = gpu.create_pipeline(&spirv, pipelines.load().as_deref().unwrap_or_default())?;
-    if let Err(why) = pipelines.save(&blob) {
-        eprintln!("the pipeline cache was not saved: {why}");
-    }
+    let gpu = Gpu::open(&store).map_err(|error| format!("no Vulkan driver ({error}); install mesa-vulkan-drivers"))?;
+    let pipeline = gpu.create_pipeline(&spirv)?;
 
     let mut numbers: Vec<u32> = (0..1024).collect();
     gpu.dispatch(&pipeline, &mut numbers)?;
     if !numbers.iter().copied().eq((0..1024).map(|n| n * n)) {
         return Err("the shader gave the wrong squares".into());
     }
-    let counters = store.counters();
     println!("{} squared {} numbers", gpu.name(), numbers.len());
-    println!("pipeline cache: {} bytes, hits {}, misses {}", blob.len(), counters.hits, counters.misses());
+    let counts = gpu.close();
+    println!("hits {}, misses {}", counts.hits, counts.misses);
     Ok(())
 }
