@@ -5,7 +5,6 @@
 //! decide only whether to ask again. The identity itself always comes from the driver.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -87,7 +86,7 @@ fn note_key() -> Option<Key> {
     key.list(drirc::own_names().iter(), KeyBuilder::bytes);
     key.bytes(std::env::current_exe().ok()?.as_os_str().as_encoded_bytes());
     // Containers that share a store can have different drivers at the same paths.
-    Some(key.number(std::fs::metadata("/").ok()?.ino()).finish())
+    Some(key.number(stamp("/")?[1]).finish())
 }
 
 /// Lines of text: the state of the files, the label, the contexts, the extensions, then the files.
@@ -137,13 +136,25 @@ fn watched_files() -> Option<BTreeSet<String>> {
     Some(files)
 }
 
+/// The device, the inode, and what any change to a file changes.
+#[cfg(unix)]
+fn stamp(file: &str) -> Option<[u64; 5]> {
+    use std::os::unix::fs::MetadataExt;
+    let file = std::fs::metadata(file).ok()?;
+    Some([file.dev(), file.ino(), file.size(), file.ctime() as u64, file.ctime_nsec() as u64])
+}
+
+/// So no note is kept.
+#[cfg(not(unix))]
+fn stamp(_: &str) -> Option<[u64; 5]> {
+    None
+}
+
 fn state_of<'a>(files: impl Iterator<Item = &'a str>) -> Option<Key> {
     let mut state = KeyBuilder::new(HashKind::Blake3, "files");
     state.bytes(std::fs::read("/proc/sys/kernel/random/boot_id").ok()?);
     for file in files {
-        let status = std::fs::metadata(file)
-            .map(|file| [file.dev(), file.ino(), file.size(), file.ctime() as u64, file.ctime_nsec() as u64]);
-        state.list(status.unwrap_or_default().into_iter(), KeyBuilder::number);
+        state.list(stamp(file).unwrap_or_default().into_iter(), KeyBuilder::number);
     }
     Some(state.finish())
 }
