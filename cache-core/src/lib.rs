@@ -26,6 +26,7 @@ mod handle;
 mod hit;
 mod host;
 mod maintenance;
+mod origin;
 mod outcome;
 mod pack;
 mod policy;

@@ -1,8 +1,10 @@
 //! Where a setting can come from.
 
+use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::{env, fmt};
+
+pub use crate::origin::Origin;
 
 /// How to open a store. What is `None` comes from the environment, or else has its default.
 #[derive(Clone, Debug, Default)]
@@ -21,30 +23,6 @@ pub struct Options {
     pub max_bytes: Option<u64>,
     /// Start no thread. The host calls [`Store::upkeep`](crate::Store::upkeep) when it suits.
     pub no_thread: bool,
-}
-
-/// Where a setting came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// [`Options`].
-    Argument,
-    /// The named environment variable.
-    Variable(&'static str),
-    /// The store's own files.
-    Store,
-    /// Nowhere.
-    Default,
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Origin::Argument => "an argument",
-            Origin::Variable(name) => name,
-            Origin::Store => "the store",
-            Origin::Default => "default",
-        })
-    }
 }
 
 /// A value, and where it came from.
