@@ -31,5 +31,5 @@ pub use profile::Profile;
 pub use system::{Identity, SystemDriver, WORKER_ENVIRONMENT};
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/driver.md")]
+#[doc = include_str!("../../../docs/engines.md")]
 struct Manual;
