@@ -66,6 +66,10 @@ impl Driver {
             let mut all = vk::PhysicalDeviceProperties2 { p_next: (&raw mut names).cast(), ..Default::default() };
             instance.get_physical_device_properties2(physical_device, &mut all);
 
+            // A loader that takes the program for Vulkan 1.0 may answer for the driver, and skip the chain.
+            if names.driver_id == vk::DriverId::default() {
+                return driver;
+            }
             let version = text(names.driver_info_as_c_str());
             (driver.id, driver.is_mesa) = (names.driver_id, version.contains("Mesa"));
             driver.label = format!("{}, {version}", driver.gpu_name);

@@ -1,6 +1,6 @@
 //! The three kinds of create info, as one.
 
-use crate::chain::{Copies, find};
+use crate::chain::{Copies, find, items};
 use crate::extension::{Allocator, CAPTURE_DATA};
 use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags, PipelineCreationFeedbackFlags as Feedback};
@@ -41,8 +41,7 @@ pub trait Info: Copy {
 
     fn common(&mut self) -> Common<'_>;
 
-    /// Whether it has a shader of its own.
-    fn has_stages(&self) -> bool;
+    unsafe fn stages(&self) -> &[vk::PipelineShaderStageCreateInfo<'_>];
 
     /// The driver's own call. `pipelines` is as long as `infos`.
     unsafe fn create_all(
@@ -158,8 +157,9 @@ macro_rules! common_methods {
 impl Info for vk::GraphicsPipelineCreateInfo<'_> {
     common_methods!(device => device.core.fp_v1_0().create_graphics_pipelines);
 
-    fn has_stages(&self) -> bool {
-        self.stage_count > 0
+    unsafe fn stages(&self) -> &[vk::PipelineShaderStageCreateInfo<'_>] {
+        // SAFETY: the caller's promise.
+        unsafe { items(self.p_stages, self.stage_count) }
     }
 
     unsafe fn without_garbage(mut self, copies: &mut Copies) -> Self {
@@ -183,8 +183,8 @@ impl Info for vk::GraphicsPipelineCreateInfo<'_> {
 impl Info for vk::ComputePipelineCreateInfo<'_> {
     common_methods!(device => device.core.fp_v1_0().create_compute_pipelines);
 
-    fn has_stages(&self) -> bool {
-        true
+    unsafe fn stages(&self) -> &[vk::PipelineShaderStageCreateInfo<'_>] {
+        slice::from_ref(&self.stage)
     }
 }
 
@@ -193,8 +193,9 @@ impl Info for vk::RayTracingPipelineCreateInfoKHR<'_> {
 
     common_methods!(device => device.ray_tracing, vk::DeferredOperationKHR::null());
 
-    fn has_stages(&self) -> bool {
-        self.stage_count > 0
+    unsafe fn stages(&self) -> &[vk::PipelineShaderStageCreateInfo<'_>] {
+        // SAFETY: the caller's promise.
+        unsafe { items(self.p_stages, self.stage_count) }
     }
 
     unsafe fn links_libraries(&self) -> bool {

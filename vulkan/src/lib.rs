@@ -16,6 +16,7 @@ mod info;
 mod per_pipeline;
 mod pipelines;
 mod program_cache;
+mod seeds;
 mod setup;
 
 pub use driver::Gpu;

@@ -12,12 +12,15 @@ use crate::driver::{Driver, Gpu, Hints};
 use crate::entries::{Entries, Key, Part};
 use crate::extension::{self, Allocator, CAPTURE_DATA, Calls, PipelineInfo, ReleaseInfo};
 use crate::features::{enables, has_cache_control};
+use crate::guest::lock;
 use crate::info::{CreateInfo, Device, Info};
 use crate::program_cache::ProgramCache;
+use crate::seeds::{Seeds, identify};
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle, PipelineCreateFlags2KHR as Flags};
 use shadercache_core::{Space, Store};
 use shadercache_runtime::{Event, History, Tally};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -42,6 +45,7 @@ pub struct PerPipeline {
     is_mesa: bool,
     uses_binaries: bool,
     has_cache_control: bool,
+    seeds: Option<Mutex<Seeds>>,
     hits: AtomicU64,
     misses: AtomicU64,
 }
@@ -77,6 +81,7 @@ impl PerPipeline {
                 // A module identifier needs a flag that binaries forbid.
                 uses_binaries: !wants_no_capture && !enables(info, ash::ext::shader_module_identifier::NAME),
                 has_cache_control: has_cache_control(info.p_next),
+                seeds: (driver.is_mesa && driver.id != vk::DriverId::MESA_RADV).then(Mutex::default),
                 hits: 0.into(),
                 misses: 0.into(),
             })
@@ -132,7 +137,8 @@ impl PerPipeline {
             let untouched = || info.create(&self.device, theirs.map_or(NO_CACHE, |theirs| theirs.handle), allocator);
             let flags = info.all_flags();
             // A fast link has nothing to compile, and must not wait for a disk.
-            let compiles = info.has_stages() || I::IS_RAY_TRACING || flags.contains(Flags::LINK_TIME_OPTIMIZATION_EXT);
+            let compiles =
+                !info.stages().is_empty() || I::IS_RAY_TRACING || flags.contains(Flags::LINK_TIME_OPTIMIZATION_EXT);
             let is_fast_link = info.links_libraries() && !compiles;
             let has_own_binaries = flags.contains(CAPTURE_DATA) || find::<extension::BinaryInfo>(info.next()).is_some();
             if is_fast_link || has_own_binaries {
@@ -271,23 +277,31 @@ impl PerPipeline {
         let (device, start, parts) = (&self.device.core, Instant::now(), stored.unwrap_or_default());
         // SAFETY: the caller's promise. The blob was this driver's data.
         unsafe {
-            let cache = Cache::new(device, &blob::join(&parts)?).ok()?;
+            let seeds = self.seeds.as_ref().filter(|_| parts.is_empty());
+            let stages = seeds.map_or(Vec::new(), |_| info.stages().iter().map(|stage| identify(stage)).collect());
+            let seed = seeds.and_then(|seeds| lock(seeds).blob_for(&stages));
+            let is_seeded = seed.is_some();
+            let cache = Cache::new(device, &seed.or_else(|| blob::join(&parts))?).ok()?;
             let size_before = cache.size();
             let pipeline = match info.create(&self.device, cache.handle, allocator) {
                 Ok(pipeline) => pipeline,
                 Err(failure) => return Some(Err(failure)),
             };
             // A compile adds a shader to the cache. Without one, only the padding between its objects can change.
-            let has_compiled = cache.size() > size_before + 8 * parts.len() + 32;
-            if has_compiled {
+            if is_seeded || cache.size() > size_before + 8 * parts.len() + 32 {
                 if !parts.is_empty() {
                     self.entries.reject(key);
                 }
-                let (took, data) = (start.elapsed(), cache.data());
-                let parts = data.as_deref().map(|data| {
-                    if self.is_mesa { blob::split(data) } else { vec![Part { head: &[][..], body: data }] }
-                });
-                self.save(key, &parts.unwrap_or_default(), took);
+                let (took, data) = (start.elapsed(), cache.data().unwrap_or_default());
+                if let Some(seeds) = seeds.filter(|_| !stages.is_empty() && blob::is_understood(&data)) {
+                    lock(seeds).learn(&stages, &data);
+                }
+                let parts = match data.as_slice() {
+                    [] => Vec::new(),
+                    data if self.is_mesa => blob::split(data),
+                    data => vec![Part { head: &[][..], body: data }],
+                };
+                self.save(key, &parts, took);
             } else if !parts.is_empty() {
                 self.count_hit();
             }

@@ -96,7 +96,7 @@ pub unsafe extern "system" fn create(
             Err(error) => return error,
         };
         contain(|| report(cache.as_ref().err().copied()));
-        let added = ADDED_CALLS.iter().filter(|(extension, _)| !enables(info, extension));
+        let added = ADDED_CALLS.iter().filter(|(extension, _)| cache.is_ok() && !enables(info, extension));
         let hidden_calls = added.flat_map(|(_, calls)| calls.iter().copied()).collect();
         let program_caches = RwLock::default();
         DEVICES.insert(*device, Device { below, get_proc_addr, cache: cache.ok(), program_caches, hidden_calls });

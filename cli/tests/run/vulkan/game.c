@@ -10,6 +10,7 @@
  * feedback    check the creation feedback
  * expect-cache-hit   expect it to say that the pipeline cache had the pipeline
  * cache       use a pipeline cache, which is kept in the file `cache`
+ * mixed       have every vertex shader meet the same eight fragment shaders
  * threads     work on four threads
  * again       do it all once more, on a new instance, while the first device is still there
  */
@@ -113,7 +114,7 @@ static void identifiers(uint32_t number) {
 
 /* A library of `parts`, or a whole pipeline if there are none. Eight variants share a vertex shader. */
 static VkPipeline create_graphics(uint32_t number, VkGraphicsPipelineLibraryFlagsEXT parts, VkPipelineCreateFlags flags) {
-    Variant vertex = {.value = number / 8}, fragment = {.value = number};
+    Variant vertex = {.value = number / 8}, fragment = {.value = has("mixed") ? number % 8 : number};
     VkPipelineShaderStageCreateInfo stages[2];
     uint32_t count = 0;
     if (!parts || parts & VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT)

@@ -51,7 +51,10 @@ fn every_kind_of_pipeline_is_stored_here_alone_and_a_pack_takes_them_to_another_
 #[test]
 fn any_version_of_vulkan_with_any_features_hits() {
     for machine in machines() {
+        machine.run("0 0 compute");
+        let drivers_own = machine.drivers_entries();
         assert_eq!(machine.run("0 2 1.0 compute graphics"), [0, 4]);
+        assert_eq!(machine.drivers_entries(), drivers_own);
         assert_eq!(machine.run("0 2 1.0 compute graphics"), [4, 0]);
         if machine.driver != "nvk" {
             // The layer needs a feature that this program has turned off, in read-only memory.
@@ -62,10 +65,19 @@ fn any_version_of_vulkan_with_any_features_hits() {
 }
 
 #[test]
+fn pipelines_that_share_stages_are_each_stored_whole() {
+    for machine in machines() {
+        assert_eq!(machine.run("0 24 graphics mixed"), [0, 24]);
+        // The last eight were compiled from what the earlier ones had left.
+        assert_eq!(machine.run("16 8 graphics mixed control warm"), [8, 0]);
+    }
+}
+
+#[test]
 fn threads_and_devices_share_the_store() {
     for machine in machines() {
         let counts = machine.run("0 12 compute graphics threads again");
-        // ANV's keys for a second instance vary from launch to launch, in its own cache too.
+        // ANV may give a process's second instance another global key, with or without the layer.
         assert!(counts == [24, 24] || machine.driver == "anv" && counts == [0, 48], "{}: {counts:?}", machine.driver);
     }
 }
