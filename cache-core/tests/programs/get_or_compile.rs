@@ -1,4 +1,4 @@
-use std::os::unix::fs::FileExt;
+use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
 use std::time::Duration;
 
@@ -58,8 +58,8 @@ fn spoil(path: &Path, bytes: &[u8]) -> usize {
     let Some(at) = std::fs::read(path).unwrap().windows(bytes.len()).position(|window| window == bytes) else {
         return 0;
     };
-    let file = std::fs::File::options().write(true).open(path).unwrap();
-    file.write_all_at(&[bytes[1000] ^ 1], at as u64 + 1000).unwrap();
+    let mut file = std::fs::File::options().write(true).open(path).unwrap();
+    file.seek(SeekFrom::Start(at as u64 + 1000)).and_then(|_| file.write_all(&[bytes[1000] ^ 1])).unwrap();
     1
 }
 

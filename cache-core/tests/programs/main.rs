@@ -4,6 +4,7 @@ mod applications;
 mod engines;
 mod fallback;
 mod get_or_compile;
+#[cfg(target_os = "linux")]
 mod identity;
 mod stand_in;
 mod threads;

@@ -113,6 +113,7 @@ fn a_compiler_that_asks_for_its_own_program_does_not_hang() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_forked_child_does_not_wait_for_its_parents_compile() {
     let (dir, compiler) = (tempdir().unwrap(), StandIn::default());
     let (_, cache) = open(dir.path());
