@@ -321,6 +321,10 @@ fn every_call_refuses_null() {
     let (host, check) = (Host::new(), workspace().join("capi/tests/c/check.h"));
     let body: String = calls.collect();
     assert!(body.contains("GIVES(shadercache_put(0, 0, 0, 0, 0), ERROR_NULL)"));
-    fs::write(host.path("null.c"), format!("#include {check:?}\nint main(void) {{\n{body}}}\n")).unwrap();
+    fs::write(
+        host.path("null.c"),
+        format!("#include {check:?}\n#include <shadercache/vulkan.h>\nint main(void) {{\n{body}}}\n"),
+    )
+    .unwrap();
     assert_eq!(host.run_checked(&host.build(C99, host.path("null.c"))), "");
 }
