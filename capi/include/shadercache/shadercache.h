@@ -10,7 +10,8 @@
  * - Any thread may use a store or a keyer, and so may a forked child. Other objects may be read by
  *   many threads or changed by one.
  * - A callback must return: no longjmp, no exception.
- * - The library prints nothing unless a variable asks it to, and installs no signal handler.
+ * - The library installs no signal handler and no panic hook. It prints nothing, unless a variable asks it to or it
+ *   meets a bug of its own.
  *
  * Later releases keep this ABI. They add calls, result codes, flags, and fields at the end of the
  * structs that are passed with their size. Zero such a struct before you fill it in.

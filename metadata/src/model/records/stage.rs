@@ -249,7 +249,7 @@ record! {
     /// The layout of a geometry shader.
     #[derive(Copy)]
     GeometryLayout {
-        /// The input primitive, which gives the number of [vertices](Primitive::vertices) in.
+        /// The input primitive, which gives the number of vertices in.
         input: Primitive,
         /// The output primitive.
         output: Primitive,
