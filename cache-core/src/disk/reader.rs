@@ -73,10 +73,14 @@ impl Disk {
     pub fn get(&self, key: TaggedKey<'_>, access: Access) -> Result<Found, Miss> {
         let (mut before, mut miss, mut now) = (Matches::new(), Miss::Absent, host::nanos());
         let mut chain = self.index.chains.at(now).map_err(|_| Miss::Off)?;
-        let in_snapshot = chain.find_in_snapshot(key.tag, now);
-        if let Some(Ok(Some(found))) = in_snapshot.map(|slot| self.read(&slot, key.key, access, now)) {
-            self.index.chains.note_hit(&chain, now);
-            return Ok(found);
+        if let Some(slot) = chain.find_in_snapshot(key.tag, now) {
+            if key.tag.is_mark() {
+                // A mark has no value that could be wrong, so its tag's 59 bits of the key will do.
+                return Ok(Found { value: Hit::owned(Vec::new()), compile_micros: 0, was_compressed: false });
+            }
+            if let Ok(Some(found)) = self.read(&slot, key.key, access, now) {
+                return Ok(found);
+            }
         }
         for attempt in 0..TRIES {
             let candidates =

@@ -21,6 +21,7 @@ const WINDOW_BYTES: usize = 32 << 10;
 const MAX_WINDOWED_BYTES: u32 = 8 << 10;
 /// Order is only rough: a Vulkan driver puts a pipeline after its shaders, and gets it before them.
 const NEARBY_BYTES: u64 = 4 << 10;
+const BURST_GAP_NANOS: u64 = 30_000;
 
 /// An application reads its entries in the order in which it put them, so one read serves many.
 #[derive(Default)]
@@ -92,7 +93,7 @@ impl Segments {
             return None;
         }
         if now >= window.valid_until || start < window.start || end > window.start + window.bytes.len() as u64 {
-            let follows = start.abs_diff(last_end) < NEARBY_BYTES && now < last_time + LEASE / 8;
+            let follows = start.abs_diff(last_end) < NEARBY_BYTES && now < last_time + BURST_GAP_NANOS;
             if !follows || slot.len > MAX_WINDOWED_BYTES {
                 return None;
             }

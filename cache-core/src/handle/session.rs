@@ -276,14 +276,14 @@ impl Session {
         self.report();
         host::lock(&self.writer).release();
         self.disk.segments.release_all();
-        self.rest();
+        self.rest(false);
     }
 
     /// Lets go of what others would wait for, or could not free.
-    pub(super) fn rest(&self) {
+    pub(super) fn rest(&self, keeps_used_copy: bool) {
         self.disk.segments.release_deleted();
         let _no_put = host::lock(&self.writer);
-        self.disk.index.chains.rest();
+        self.disk.index.chains.rest(keeps_used_copy);
     }
 
     /// Takes a turn at maintenance, for a call that changes the store. `None` if there is no store.
@@ -342,6 +342,7 @@ impl Session {
     pub fn upkeep(&self, urgency: Urgency<'_>) -> bool {
         self.flush();
         self.report();
+        self.rest(true);
         if !self.has_store().unwrap_or(false) || self.prepare_folder().is_err() {
             return false;
         }

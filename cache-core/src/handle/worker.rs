@@ -107,7 +107,7 @@ impl Handle {
                 idle_ticks = if self.has_unreported() || is_maintaining { 0 } else { idle_ticks + 1 };
                 self.has_maintained.store(is_maintaining, SeqCst);
                 self.report();
-                self.rest();
+                self.rest(true);
             }
             if self.wants_maintenance.load(SeqCst) && !self.has_maintained.swap(true, SeqCst) {
                 self.report();

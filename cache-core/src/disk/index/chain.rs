@@ -14,13 +14,13 @@ use crate::host;
 use crate::outcome::Failure;
 use crate::vfs::{Open, if_found};
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
-/// Only a listing shows that the folder was renamed, or that an old release has begun to use it.
-const LISTING_INTERVAL: u64 = 90_000_000;
+/// Only its names show that the folder was renamed, or that an old release has begun to use it.
+const NAME_CHECK_INTERVAL: u64 = 90_000_000;
 
 const TIMED_HITS: u32 = 8;
 
@@ -37,7 +37,7 @@ pub(crate) struct Chain {
     timed_hits: AtomicU32,
     writable_from: u64,
     valid_until: AtomicU64,
-    next_listing: AtomicU64,
+    next_name_check: AtomicU64,
 }
 
 impl Chain {
@@ -124,11 +124,24 @@ impl Chains {
         if chain.is_valid_at(now) {
             return Ok(chain);
         }
-        if now < chain.next_listing.load(Relaxed) && chain.is_marked && chain.is_as_marked() {
+        if chain.is_marked && chain.is_as_marked() && self.has_same_names(&chain, now) {
             chain.valid_until.store(now + LEASE, Relaxed);
             return Ok(chain);
         }
         self.list()
+    }
+
+    fn has_same_names(&self, chain: &Chain, now: u64) -> bool {
+        if now < chain.next_name_check.load(Relaxed) {
+            return true;
+        }
+        let identity = |path: &Path| self.folder.vfs.status(path).ok().map(|status| status.identity);
+        let is_in_place = |table: &Table| identity(&self.path(table.name)) == Some(table.identity);
+        let is_same = chain.only_table().is_some_and(is_in_place) && identity(&self.folder.format_1).is_none();
+        if is_same {
+            chain.next_name_check.store(now + NAME_CHECK_INTERVAL, Relaxed);
+        }
+        is_same
     }
 
     pub fn current(&self) -> Result<Arc<Chain>, Failure> {
@@ -146,9 +159,9 @@ impl Chains {
     }
 
     /// Gives up what speeds a burst of calls and makes others wait. No put may be under way.
-    pub fn rest(&self) {
+    pub fn rest(&self, keeps_used_copy: bool) {
         let chain = host::read(&self.current).clone();
-        chain.snapshot.release();
+        chain.snapshot.release(keeps_used_copy);
         chain.tables.iter().for_each(|table| table.writers.leave(&*table.file));
     }
 
@@ -177,7 +190,7 @@ impl Chains {
 
         let chain = if chain.is_like(&known) { known } else { Arc::new(chain) };
         chain.valid_until.store(start + LEASE, Relaxed);
-        chain.next_listing.store(start + LISTING_INTERVAL, Relaxed);
+        chain.next_name_check.store(start + NAME_CHECK_INTERVAL, Relaxed);
         // The files are closed only afterwards, so that no reader waits for that.
         let _replaced = std::mem::replace(&mut *host::write(&self.current), chain.clone());
         Ok(chain)

@@ -21,7 +21,6 @@ use crate::host;
 use crate::outcome::Failure;
 use chain::Chains;
 use rustc_hash::FxHashSet;
-use snapshot::NoCopies;
 use std::io::{self, ErrorKind};
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -109,7 +108,6 @@ impl Index {
         self.chains.change(|chain| {
             let mut home = chain.lock_home(slot.tag, patience)?;
             let own = home.positions_of_key(slot.tag, is_own);
-            let _no_copies = (!own.is_empty() || !home.is_locked).then(|| NoCopies::of(home.table)).transpose()?;
             let at = match own.first() {
                 Some(at) if home.is_locked => *at,
                 _ => home.vacancy(slot.tag)?.ok_or(Failure::ShardFull)?,
@@ -147,8 +145,6 @@ impl Index {
         self.chains.change(|chain| {
             if !chain.tables.is_empty() {
                 let mut home = chain.lock_home(tag, patience)?;
-                let may_have_slot = !home.is_locked || !home.positions_of(tag).is_empty();
-                let _no_copies = may_have_slot.then(|| NoCopies::of(home.table)).transpose()?;
                 any |= chain.clear_key(&mut home, tag, is_own, None)?;
             }
             Ok(())
@@ -265,8 +261,6 @@ impl Index {
         let (mut entries, mut any) = (0, false);
         self.chains.change(|chain| {
             let Some(last) = chain.tables.last() else { return Ok(()) };
-            // A reader may still have a ghost's segment open.
-            let _no_copies = NoCopies::of(last)?;
             for number in only.map_or(0..last.name.shards, |tag| last.home(tag).0..last.home(tag).0 + 1) {
                 let mut shard = last.lock(number, patience)?;
                 if !shard.is_locked {

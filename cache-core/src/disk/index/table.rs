@@ -17,10 +17,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 /// How long what a reader has learnt of the index stays good, in nanoseconds.
-pub(crate) const LEASE: u64 = 250_000;
+pub(crate) const LEASE: u64 = 1_000_000;
 const BUCKET_SLOTS: usize = 7;
 const BUCKET_BYTES: usize = 256;
 const FLAG_OFFSET: usize = BUCKET_SLOTS * Slot::BYTES;
+/// In the first bucket's spare bytes.
+pub(super) const STAMP_OFFSET: u64 = FLAG_OFFSET as u64 + 1;
 const BUCKETS: usize = 16;
 pub(crate) const SHARD_BYTES: usize = BUCKETS * BUCKET_BYTES;
 pub(crate) const SHARD_SLOTS: usize = BUCKETS * BUCKET_SLOTS;
@@ -174,7 +176,7 @@ impl Table {
 
 /// A copy of a shard. Each change goes to the file at once. A position is an offset in the shard.
 pub(super) struct Shard<'a> {
-    pub table: &'a Table,
+    table: &'a Table,
     number: u32,
     pub is_locked: bool,
     /// Keeps others who have passed the lock out of the bucket that this one chose.

@@ -1,23 +1,50 @@
-//! Who is writing to a table. A handle that is the only one needs no lock to add a key.
+//! Who is writing to a table. A handle *joins* the writers before its first write, and leaves within a second.
 //!
-//! Such a *lone* writer takes the first empty slot of the key's home bucket, and checks once a [`LEASE`]
-//! that it is still alone. Whoever joins it waits out that lease, and from then on leaves the first empty slot
-//! of each bucket alone, since the lone writer may have been stopped just before filling it.
+//! While there are none, a reader may use a copy of the table. While there is one, that *lone* writer needs no lock
+//! to add a key. Each checks once a [`LEASE`] that it is still so, and whoever joins waits out that lease.
 
-use super::table::LEASE;
+use super::table::{LEASE, STAMP_OFFSET};
+use crate::host;
 use crate::vfs::{File, Lock};
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-/// Shared by every handle that has lately written to the table.
-const WRITING: u32 = u32::MAX - 2;
-const LONE: u32 = u32::MAX - 3;
+const COPYING: u32 = u32::MAX;
+const WRITING: u32 = u32::MAX - 1;
+const LONE: u32 = u32::MAX - 2;
+
+/// Counts joins, so that a reader can tell if a writer has come and gone. Zero is none.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Stamp([u8; 3]);
+
+impl Stamp {
+    pub fn read(file: &dyn File) -> io::Result<Stamp> {
+        let mut stamp = Stamp::default();
+        file.read(STAMP_OFFSET, &mut stamp.0).map(|_| stamp)
+    }
+
+    /// It starts anywhere, so that a table which has been cut does not repeat itself.
+    fn next(self) -> Stamp {
+        let [low, middle, high] = self.0;
+        let last =
+            if self == Stamp::default() { host::nanos() as u32 } else { u32::from_le_bytes([low, middle, high, 0]) };
+        let [low, middle, high, _] = (last % 0xff_ffff + 1).to_le_bytes();
+        Stamp([low, middle, high])
+    }
+}
+
+/// The stamp for a copy that is taken next, if one may be. It holds while `file` is open.
+pub(super) fn begin_copying(file: &dyn File) -> io::Result<Option<Stamp>> {
+    let (is_locked, stamp) = (file.try_lock(Lock::Shared(COPYING))?, Stamp::read(file)?);
+    Ok((is_locked && stamp != Stamp::default() && !file.is_locked_by_another(WRITING)?).then_some(stamp))
+}
 
 /// One handle's part. It writes on one thread at a time.
 #[derive(Default)]
 pub(super) struct Writers {
     has_joined: AtomicBool,
+    /// A lone writer takes a bucket's first empty slot, and may have been stopped just before filling it.
     is_beside_lone: AtomicBool,
     is_lone: AtomicBool,
     known_until: AtomicU64,
@@ -28,12 +55,15 @@ impl Writers {
     #[inline]
     pub fn join(&self, file: &dyn File) -> io::Result<()> {
         if !self.has_joined.load(Relaxed) {
-            let has_joined = file.try_lock(Lock::Shared(WRITING))?;
+            if !file.try_lock(Lock::Shared(WRITING))? {
+                return Err(io::ErrorKind::ResourceBusy.into());
+            }
+            file.write(STAMP_OFFSET, &[&Stamp::read(file)?.next().0])?;
             self.is_beside_lone.store(file.is_locked_by_another(LONE)?, Relaxed);
-            if self.is_beside_lone() {
+            if self.is_beside_lone() || file.is_locked_by_another(COPYING)? {
                 std::thread::sleep(Duration::from_nanos(LEASE));
             }
-            self.has_joined.store(has_joined, Relaxed);
+            self.has_joined.store(true, Relaxed);
         }
         Ok(())
     }
