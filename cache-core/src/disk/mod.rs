@@ -3,6 +3,7 @@
 //! Nothing here knows of threads or eviction. `docs/format.md` has the layout, and `docs/design.md`
 //! the argument for why a crash or a stop at any point is safe.
 
+mod ahead;
 pub(crate) mod catalog;
 pub(crate) mod claim;
 pub(crate) mod folder;
@@ -15,4 +16,5 @@ mod segments;
 pub(crate) mod state;
 pub(crate) mod uses;
 
-pub(crate) use reader::{Access, Disk, Found, Unpacked};
+pub(crate) use reader::{Access, Disk, Found};
+pub(crate) use segments::Unpacked;

@@ -1,17 +1,19 @@
 //! Finding an entry, with no lock.
 
+use super::ahead::Ahead;
 use super::folder::Folder;
 use super::format_1;
-use super::index::{Chain, Index, Matches};
+use super::index::{Chain, Index, Matches, TableCopy};
 use super::inventory::Inventory;
-use super::segments::Segments;
-use crate::format::record::{Encoding, Fault, Record, Trailer};
+use super::segments::{Segments, Unpacked};
+use crate::format::record::{Encoding, Fault, Trailer};
 use crate::format::slot::Slot;
 use crate::format::tag::{Tag, TaggedKey};
 use crate::outcome::Failure;
 use crate::{Hit, Miss, host};
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// A lookup that keeps finding its entry on the move gives up after this many tries.
 const TRIES: usize = 8;
@@ -29,11 +31,10 @@ pub(crate) struct Found {
     pub was_compressed: bool,
 }
 
-/// A whole entry, checked.
-pub(crate) struct Unpacked {
-    pub key: Vec<u8>,
-    pub value: Vec<u8>,
-    pub trailer: Trailer,
+impl Found {
+    fn owned(value: Vec<u8>, Trailer { compile_micros, encoding, .. }: Trailer) -> Found {
+        Found { value: Hit::owned(value), compile_micros, was_compressed: encoding != Encoding::Plain }
+    }
 }
 
 /// One set of open files. Its locks keep out every other `Disk`, in this process too.
@@ -41,12 +42,13 @@ pub(crate) struct Disk {
     pub folder: Arc<Folder>,
     pub index: Index,
     pub segments: Segments,
+    pub ahead: Ahead,
 }
 
 impl Disk {
     pub fn new(folder: &Arc<Folder>, max_open_segments: usize) -> Disk {
         let (index, segments) = (Index::new(folder.clone()), Segments::new(folder.clone(), max_open_segments));
-        Disk { folder: folder.clone(), index, segments }
+        Disk { folder: folder.clone(), index, segments, ahead: Ahead::default() }
     }
 
     /// Whether anything has been stored in the folder, in either format.
@@ -73,14 +75,8 @@ impl Disk {
     pub fn get(&self, key: TaggedKey<'_>, access: Access) -> Result<Found, Miss> {
         let (mut before, mut miss, mut now) = (Matches::new(), Miss::Absent, host::nanos());
         let mut chain = self.index.chains.at(now).map_err(|_| Miss::Off)?;
-        if let Some(slot) = chain.find_in_snapshot(key.tag, now) {
-            if key.tag.is_mark() {
-                // A mark has no value that could be wrong, so its tag's 59 bits of the key will do.
-                return Ok(Found { value: Hit::owned(Vec::new()), compile_micros: 0, was_compressed: false });
-            }
-            if let Ok(Some(found)) = self.read(&slot, key.key, access, now) {
-                return Ok(found);
-            }
+        if let Some(found) = chain.copy_at(now).and_then(|copy| self.get_from_copy(&copy, key, access, now)) {
+            return Ok(found);
         }
         for attempt in 0..TRIES {
             let candidates =
@@ -124,18 +120,37 @@ impl Disk {
         if record.key() != key {
             return Ok(None);
         }
-        let Trailer { compile_micros, encoding, .. } = record.trailer;
-        let value = Hit::owned(self.segments.decode(record, slot)?);
-        Ok(Some(Found { value, compile_micros, was_compressed: encoding != Encoding::Plain }))
+        let trailer = record.trailer;
+        Ok(Some(Found::owned(self.segments.decode(record, slot)?, trailer)))
+    }
+
+    #[inline]
+    fn get_from_copy(&self, copy: &Arc<TableCopy>, key: TaggedKey<'_>, access: Access, now: u64) -> Option<Found> {
+        let slot = copy.find(key.tag)?;
+        if key.tag.is_mark() {
+            // A mark has no value that could be wrong, so the 59 bits that its tag has of the key will do.
+            return Some(Found { value: Hit::owned(Vec::new()), compile_micros: 0, was_compressed: false });
+        }
+        match (access == Access::Copy).then(|| self.ahead.take(copy, slot.place, now)).flatten() {
+            Some(entry) if entry.key == key.key => Some(Found::owned(entry.value, entry.trailer)),
+            _ => self.read(&slot, key.key, access, now).ok()?,
+        }
+    }
+
+    /// For the handle's thread.
+    pub fn read_ahead(&self, must_stop: &dyn Fn() -> bool) {
+        self.ahead.read(&self.segments, must_stop);
+        self.ahead.is_wanted.store(false, Relaxed);
+    }
+
+    /// Gives up what speeds a burst of calls and makes others wait. No put may be under way.
+    pub fn rest(&self, keeps_used_copy: bool) {
+        self.index.chains.rest(keeps_used_copy);
+        self.ahead.release_stale();
     }
 
     pub fn unpack(&self, slot: &Slot) -> Result<Unpacked, Fault> {
-        self.unpack_record(self.segments.record(slot)?, slot)
-    }
-
-    pub fn unpack_record(&self, record: Record, slot: &Slot) -> Result<Unpacked, Fault> {
-        let (key, trailer) = (host::concat(&[record.key()])?, record.trailer);
-        Ok(Unpacked { key, value: self.segments.decode(record, slot)?, trailer })
+        self.segments.unpack_record(self.segments.record(slot)?, slot)
     }
 
     /// Applies `read` to a slot from a scan, following the entry if it has moved since.

@@ -4,7 +4,7 @@ use super::folder::{Folder, dictionary_name};
 use super::index::LEASE;
 use crate::format::codec::Decoders;
 use crate::format::dictionary::Dictionary;
-use crate::format::record::{Encoding, Fault, Record};
+use crate::format::record::{Encoding, Fault, Record, Trailer};
 use crate::format::slot::{SegmentId, Slot, Tier};
 use crate::recent::Recent;
 use crate::vfs::{File, Lock, Map, Open};
@@ -32,6 +32,13 @@ struct Window {
     start: u64,
     bytes: Vec<u8>,
     valid_until: u64,
+}
+
+/// A whole entry, checked.
+pub(crate) struct Unpacked {
+    pub key: Vec<u8>,
+    pub value: Vec<u8>,
+    pub trailer: Trailer,
 }
 
 /// Changes when a file does.
@@ -123,6 +130,11 @@ impl Segments {
             self.dictionaries.retain(|loaded, _| *loaded != key);
             self.decoders.decode(self.record(slot)?, load)
         })
+    }
+
+    pub fn unpack_record(&self, record: Record, slot: &Slot) -> Result<Unpacked, Fault> {
+        let (key, trailer) = (host::concat(&[record.key()])?, record.trailer);
+        Ok(Unpacked { key, value: self.decode(record, slot)?, trailer })
     }
 
     /// Makes sure that `slot` decodes only if it would for a new process.

@@ -283,7 +283,7 @@ impl Session {
     pub(super) fn rest(&self, keeps_used_copy: bool) {
         self.disk.segments.release_deleted();
         let _no_put = host::lock(&self.writer);
-        self.disk.index.chains.rest(keeps_used_copy);
+        self.disk.rest(keeps_used_copy);
     }
 
     /// Takes a turn at maintenance, for a call that changes the store. `None` if there is no store.

@@ -1,6 +1,6 @@
 //! A handle's two threads. Each starts when there is work, and ends when there is none.
 //!
-//! The *worker* writes deferred puts and reports use. It shares the handle's locks, so it runs at the
+//! The *worker* writes deferred puts, reads ahead and reports use. It shares the handle's locks, so it runs at the
 //! host's priority, and never does anything slow. It starts the *maintainer*, which runs at idle
 //! priority, and which nobody waits for on closing.
 
@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 /// Use is reported this often, so a host that is killed loses little of it.
 const TICK: Duration = Duration::from_secs(1);
 const IDLE_TICKS: u32 = 2;
-/// After a deferred put the worker looks for more by itself, so many times at this interval.
+/// After a deferred put or reading ahead, the worker looks for more by itself, so many times at this interval.
 /// If the render thread had to wake it, the scheduler might run it there and then in its place.
 const POLLS: u32 = 50;
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
@@ -66,6 +66,7 @@ impl Handle {
     #[inline]
     pub fn keep_working(self: &Arc<Self>) {
         let is_wanted = self.wants_maintenance.load(SeqCst) && !self.has_maintained.load(SeqCst);
+        let is_wanted = is_wanted || self.disk.ahead.is_wanted.load(SeqCst) && !self.is_polling.swap(true, SeqCst);
         if is_wanted && !self.is_closing.load(SeqCst)
             || !self.is_running.load(SeqCst) && self.has_been_used.swap(true, SeqCst)
         {
@@ -97,10 +98,19 @@ impl Handle {
 
     fn work(self: &Arc<Self>, alarm: &Alarm) {
         let (mut next_tick, mut idle_ticks, mut polls_left) = (Instant::now() + TICK, 0, 0u32);
+        let mut had_changes = false;
         while !self.must_stop() {
-            polls_left = if self.queue.has_changes() { POLLS } else { polls_left.saturating_sub(1) };
+            let (has_changes, is_to_read) = (self.queue.has_changes(), self.disk.ahead.is_wanted.load(SeqCst));
+            polls_left = if has_changes || is_to_read { POLLS } else { polls_left.saturating_sub(1) };
             self.is_polling.store(polls_left > 0, SeqCst);
             self.flush();
+            if is_to_read {
+                self.disk.read_ahead(&|| self.must_stop());
+            }
+            // So that one new shader does not keep a warm launch from copying the index.
+            if std::mem::replace(&mut had_changes, has_changes) && !has_changes {
+                self.rest(true);
+            }
             if Instant::now() >= next_tick {
                 next_tick = Instant::now() + TICK;
                 let is_maintaining = self.is_maintaining();

@@ -155,7 +155,7 @@ pub(super) fn compress(
                     };
                     let encode =
                         |Unpacked { key, value, trailer }| Ok(encoder.encode(slot.tag, &key, &value, trailer)?);
-                    let encoded = disk.unpack_record(record, slot).and_then(encode);
+                    let encoded = disk.segments.unpack_record(record, slot).and_then(encode);
                     moves.add(cold_tier(slot), &Slot { dictionary: *dictionary, ..*slot }, encoded.as_deref())?;
                 }
                 as_it_is => moves.add(cold_tier(slot), slot, as_it_is.as_ref().map(Record::bytes))?,

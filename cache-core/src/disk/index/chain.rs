@@ -5,11 +5,9 @@
 //! By then nobody reads an older one. A table with a successor is one byte longer than its shards,
 //! so that one `fstat` renews the lease.
 
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, TableCopy};
 use super::table::{LEASE, MAX_SHARDS, Table, TableName};
 use crate::disk::folder::{Folder, INDEX};
-use crate::format::slot::Slot;
-use crate::format::tag::Tag;
 use crate::host;
 use crate::outcome::Failure;
 use crate::vfs::{Open, if_found};
@@ -54,10 +52,10 @@ impl Chain {
         self.is_marked && now >= self.writable_from
     }
 
-    /// What a [`Snapshot`] has for `tag`. If that leads to no hit, the files must be asked.
+    /// A current copy of the whole index. If that leads to no hit, the files must be asked.
     #[inline]
-    pub fn find_in_snapshot(&self, tag: Tag, now: u64) -> Option<Slot> {
-        self.snapshot.find(self.only_table()?, tag, now)
+    pub fn copy_at(&self, now: u64) -> Option<Arc<TableCopy>> {
+        self.snapshot.at(self.only_table()?, now)
     }
 
     #[inline]
@@ -158,7 +156,7 @@ impl Chains {
         }
     }
 
-    /// Gives up what speeds a burst of calls and makes others wait. No put may be under way.
+    /// Leaves the writers, and lets go of the copy.
     pub fn rest(&self, keeps_used_copy: bool) {
         let chain = host::read(&self.current).clone();
         chain.snapshot.release(keeps_used_copy);

@@ -12,6 +12,7 @@ mod table;
 mod writers;
 
 pub(crate) use chain::Chain;
+pub(crate) use snapshot::TableCopy;
 pub(crate) use table::{LEASE, Matches, SHARD_BYTES, SHARD_SLOTS};
 
 use super::folder::Folder;

@@ -1,13 +1,14 @@
 //! A copy of a small table that nobody is writing to. A hit in it needs no read of the index.
 
-use super::table::{LEASE, Table};
+use super::table::{BUCKET_BYTES, LEASE, SHARD_BYTES, Table, TableName, in_bucket};
 use super::writers::{self, Stamp};
 use crate::format::slot::Slot;
 use crate::format::tag::Tag;
+use crate::format::word;
 use crate::host;
 use crate::vfs::File;
 use std::io;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 /// A megabyte. A launch would use too little of a larger table.
 const MAX_SHARDS: u32 = 256;
@@ -20,34 +21,52 @@ struct State {
     /// Those that the file has served since a copy was last tried.
     hits: u32,
     is_in_use: bool,
-    copy: Option<Copy>,
+    leased: Option<Leased>,
 }
 
-struct Copy {
+pub(crate) struct TableCopy {
+    name: TableName,
+    bytes: Vec<u8>,
+}
+
+impl TableCopy {
+    /// The intact slot that carries `tag` in its home bucket.
+    #[inline]
+    pub fn find(&self, tag: Tag) -> Option<Slot> {
+        let (number, home) = self.name.home(tag);
+        let shard = &self.bytes[number as usize * SHARD_BYTES..];
+        in_bucket(home).find(|at| word(&shard[*at..]) == tag.0).and_then(|at| Slot::parse(&shard[at..]))
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        (0..self.bytes.len() / BUCKET_BYTES).flat_map(in_bucket).filter_map(|at| Slot::parse(&self.bytes[at..]))
+    }
+}
+
+struct Leased {
+    copy: Arc<TableCopy>,
     /// An open of its own, so that this handle's writer sees its lock too.
     file: Box<dyn File>,
-    bytes: Vec<u8>,
     stamp: Stamp,
     valid_until: u64,
 }
 
 impl Snapshot {
-    /// The slot that carries `tag`, if there is a valid copy and that has it.
     #[inline]
-    pub fn find(&self, table: &Table, tag: Tag, now: u64) -> Option<Slot> {
+    pub fn at(&self, table: &Table, now: u64) -> Option<Arc<TableCopy>> {
         let mut state = (table.name.shards <= MAX_SHARDS).then(|| self.0.try_lock().ok())??;
         state.is_in_use = true;
-        state.copy.take_if(|copy| now >= copy.valid_until && !copy.renew(now));
-        table.find_in(&state.copy.as_ref()?.bytes, tag)
+        state.leased.take_if(|leased| now >= leased.valid_until && !leased.renew(now));
+        Some(state.leased.as_ref()?.copy.clone())
     }
 
     /// Takes a copy once the file has served so many hits that they cost about as much.
     #[inline]
     pub fn note_hit(&self, table: &Table, now: u64, open: impl FnOnce() -> io::Result<Box<dyn File>>) {
         let Some(Ok(mut state)) = (table.name.shards <= MAX_SHARDS).then(|| self.0.try_lock()) else { return };
-        state.hits += u32::from(state.copy.is_none());
+        state.hits += u32::from(state.leased.is_none());
         if state.hits > table.name.shards / 2 {
-            (state.hits, state.copy) = (0, open().and_then(|file| Copy::take(table, file, now)).ok().flatten());
+            (state.hits, state.leased) = (0, open().and_then(|file| Leased::take(table, file, now)).ok().flatten());
         }
     }
 
@@ -60,13 +79,14 @@ impl Snapshot {
     }
 }
 
-impl Copy {
+impl Leased {
     #[cold]
-    fn take(table: &Table, file: Box<dyn File>, now: u64) -> io::Result<Option<Copy>> {
+    fn take(table: &Table, file: Box<dyn File>, now: u64) -> io::Result<Option<Leased>> {
         let is_same_file = file.glance()?.identity == table.identity;
         let Some(stamp) = writers::begin_copying(&*file)?.filter(|_| is_same_file) else { return Ok(None) };
         let bytes = file.read_vec(0, table.name.bytes() as usize)?;
-        Ok((bytes.len() as u64 == table.name.bytes()).then_some(Copy { file, bytes, stamp, valid_until: now + LEASE }))
+        let copy = (bytes.len() as u64 == table.name.bytes()).then(|| Arc::new(TableCopy { name: table.name, bytes }));
+        Ok(copy.map(|copy| Leased { copy, file, stamp, valid_until: now + LEASE }))
     }
 
     fn renew(&mut self, now: u64) -> bool {

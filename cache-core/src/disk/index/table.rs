@@ -19,7 +19,7 @@ use std::time::Duration;
 /// How long what a reader has learnt of the index stays good, in nanoseconds.
 pub(crate) const LEASE: u64 = 1_000_000;
 const BUCKET_SLOTS: usize = 7;
-const BUCKET_BYTES: usize = 256;
+pub(super) const BUCKET_BYTES: usize = 256;
 const FLAG_OFFSET: usize = BUCKET_SLOTS * Slot::BYTES;
 /// In the first bucket's spare bytes.
 pub(super) const STAMP_OFFSET: u64 = FLAG_OFFSET as u64 + 1;
@@ -46,6 +46,13 @@ impl TableName {
 
     pub fn text(self) -> String {
         format!("{}-{}", self.generation, self.shards)
+    }
+
+    /// A tag's shard, and its home bucket there.
+    #[inline]
+    pub fn home(self, tag: Tag) -> (u32, usize) {
+        let bucket = ((tag.0 >> 32) * u64::from(self.shards) * BUCKETS as u64) >> 32;
+        ((bucket / BUCKETS as u64) as u32, bucket as usize % BUCKETS)
     }
 
     pub fn bytes(self) -> u64 {
@@ -92,7 +99,7 @@ pub(super) struct Table {
     pub writers: Writers,
 }
 
-fn in_bucket(bucket: usize) -> impl Iterator<Item = usize> {
+pub(super) fn in_bucket(bucket: usize) -> impl Iterator<Item = usize> {
     (0..BUCKET_SLOTS).map(move |slot| bucket * BUCKET_BYTES + slot * Slot::BYTES)
 }
 
@@ -101,11 +108,9 @@ fn offset(shard: u32, position: usize) -> u64 {
 }
 
 impl Table {
-    /// A tag's shard, and its home bucket there.
     #[inline]
     pub fn home(&self, tag: Tag) -> (u32, usize) {
-        let bucket = ((tag.0 >> 32) * u64::from(self.name.shards) * BUCKETS as u64) >> 32;
-        ((bucket / BUCKETS as u64) as u32, bucket as usize % BUCKETS)
+        self.name.home(tag)
     }
 
     /// The shards that may hold tags which belong in shard `number` of `other`.
@@ -143,14 +148,6 @@ impl Table {
         let first_with = |tag: u64| in_bucket(0).find(|at| word(&bucket[*at..]) == tag);
         let is_new = is_whole && bucket[FLAG_OFFSET] == 0 && first_with(tag.0).is_none();
         Ok(first_with(0).filter(|_| is_new).map(|at| start + at as u64))
-    }
-
-    /// The intact slot that carries `tag` in its home bucket, in a copy of the whole table.
-    #[inline]
-    pub fn find_in(&self, copy: &[u8], tag: Tag) -> Option<Slot> {
-        let (number, home) = self.home(tag);
-        let shard = &copy[number as usize * SHARD_BYTES..];
-        in_bucket(home).find(|at| word(&shard[*at..]) == tag.0).and_then(|at| Slot::parse(&shard[at..]))
     }
 
     #[inline]
