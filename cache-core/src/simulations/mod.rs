@@ -1,5 +1,6 @@
 //! The store on a simulated disk.
 
+mod copies;
 mod interruptions;
 mod oddities;
 mod power_cuts;

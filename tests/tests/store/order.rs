@@ -115,16 +115,3 @@ fn a_put_hides_a_deferred_one_only_once_it_is_there() {
         }
     });
 }
-
-/// The reader is quick enough to go by a copy of the index.
-#[test]
-fn a_burst_of_gets_sees_each_replacement_and_removal_at_once() {
-    let dir = tempdir().unwrap();
-    let [reader, other] = ["reader", "other"].map(|app| open_without_upkeep(dir.path(), app, 64 * MIB));
-    for version in 0..600u64 {
-        let writer = if version % 4 < 2 { &other } else { &reader };
-        let expected = (version % 3 < 2).then(|| version.to_le_bytes().to_vec());
-        expected.as_ref().map_or_else(|| writer.remove(b"key").map(drop), |value| writer.put(b"key", value)).unwrap();
-        assert!((0..50).all(|_| reader.get_vec(b"key").ok() == expected), "version {version}");
-    }
-}

@@ -3,6 +3,7 @@
 use shadercache_core::Options;
 use shadercache_tests::*;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::time::UNIX_EPOCH;
 
 /// For each key, the least version that a get may give. It lies in a file that all the processes map.
 fn floors(options: &Options) -> &'static [AtomicU64] {
@@ -17,12 +18,16 @@ fn floors(options: &Options) -> &'static [AtomicU64] {
 pub fn check_order(options: &Options, me: u64, all: u64, removes: bool) {
     let (floors, mut random, mut hits) = (floors(options), fastrand::Rng::with_seed(me), 0);
     let until = std::thread::spawn(|| std::io::read_to_string(std::io::stdin()));
-    let mut bucket = open_with(options);
+    let (mut bucket, mut was_quiet) = (open_with(options), false);
     super::say("ready");
     for version in (1..).take_while(|_| !until.is_finished()) {
         let entry = random.u64(..MODEL_KEYS) >> random.u32(..4);
         let own = (entry / all * all + me) % (MODEL_KEYS / all * all);
-        let has_changed = match random.u32(..1000) {
+        // By turns all write, none does and one does: then readers copy the index, and the writer takes no lock.
+        let turn = UNIX_EPOCH.elapsed().unwrap().as_millis() / 40 % 4;
+        let is_quiet = turn == 2 || turn == 3 && me > 0;
+        let has_just_stopped = !std::mem::replace(&mut was_quiet, is_quiet) && is_quiet;
+        let has_changed = match if is_quiet { 999 * u32::from(!has_just_stopped) } else { random.u32(..1000) } {
             0 => {
                 bucket = open_with(options);
                 bucket.store().upkeep();
