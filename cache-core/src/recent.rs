@@ -20,6 +20,7 @@ impl<K: PartialEq + Clone, V: Clone> Recent<K, V> {
         host::read(&self.items).iter().find(|(kept, _)| kept == key).map(|(_, value)| value.clone())
     }
 
+    #[inline]
     pub fn add(&self, key: K, value: V) -> V {
         let mut items = host::write(&self.items);
         let same = items.iter().position(|(kept, _)| *kept == key);
@@ -29,7 +30,7 @@ impl<K: PartialEq + Clone, V: Clone> Recent<K, V> {
         value
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get_or_add<E>(&self, key: K, open: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
         self.get(&key).map_or_else(|| Ok(self.add(key, open()?)), Ok)
     }

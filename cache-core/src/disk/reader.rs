@@ -1,4 +1,6 @@
 //! Finding an entry, with no lock.
+//!
+//! The way to a first hit is inlined throughout: each further piece of code costs a new process a page fault.
 
 use super::ahead::Ahead;
 use super::folder::Folder;
@@ -46,6 +48,7 @@ pub(crate) struct Disk {
 }
 
 impl Disk {
+    #[inline(always)]
     pub fn new(folder: &Arc<Folder>, max_open_segments: usize) -> Disk {
         let (index, segments) = (Index::new(folder.clone()), Segments::new(folder.clone(), max_open_segments));
         Disk { folder: folder.clone(), index, segments, ahead: Ahead::default() }
@@ -61,7 +64,7 @@ impl Disk {
     }
 
     /// The slots that carry `tag`, the one that counts first.
-    #[inline]
+    #[inline(always)]
     pub fn candidates(&self, chain: &Chain, tag: Tag, is_thorough: bool) -> io::Result<Matches> {
         if !chain.has_format_1 {
             return chain.find(tag, is_thorough);

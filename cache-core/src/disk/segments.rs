@@ -66,6 +66,7 @@ impl Segments {
         }
     }
 
+    #[inline(always)]
     fn file(&self, id: SegmentId) -> io::Result<Arc<dyn File>> {
         self.files.get_or_add(id, || {
             let file = self.folder.vfs.open(&self.folder.segment_path(id), Open::Read)?;
@@ -74,6 +75,7 @@ impl Segments {
         })
     }
 
+    #[inline(always)]
     pub fn record(&self, slot: &Slot) -> Result<Record, Fault> {
         Record::read(&*self.file(slot.place.segment)?, slot.extent())
     }
@@ -119,7 +121,7 @@ impl Segments {
     }
 
     /// The record's value, checked.
-    #[inline]
+    #[inline(always)]
     pub fn decode(&self, record: Record, slot: &Slot) -> Result<Vec<u8>, Fault> {
         let (segment, number) = (slot.place.segment, slot.dictionary);
         let key = (segment.is_unmigrated(), number);

@@ -16,6 +16,7 @@ impl Decoders {
     const KEPT: usize = 8;
 
     /// The record's value, checked.
+    #[inline(always)]
     pub fn decode(
         &self,
         record: Record,

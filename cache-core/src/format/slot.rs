@@ -2,7 +2,7 @@
 
 use super::record::{ALIGN, Extent, TRAILER_BYTES};
 use super::tag::Tag;
-use super::{checksum, short_check, shortened, split_words, word};
+use super::{checksum, hex, short_check, shortened, split_words, word};
 
 /// What a segment holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,12 +54,16 @@ impl SegmentId {
 
     pub fn name(self) -> String {
         let tier = ["hot", "probation", "main", "large"][self.tier() as usize];
-        if self.is_unmigrated() { format!("{tier}-{:08x}", self.0 as u32) } else { format!("{tier}-{:010x}", self.0) }
+        [tier, "-", &hex(&self.0.to_be_bytes()[if self.is_unmigrated() { 4 } else { 3 }..])].concat()
     }
 
     pub fn from_name(name: &str, is_unmigrated: bool) -> Option<SegmentId> {
         let number = u64::from_str_radix(name.split_once('-')?.1, 16).ok()?;
-        let id = if is_unmigrated { SegmentId::of_format_1(number as u32) } else { SegmentId(number).migrated() };
+        let id = if is_unmigrated {
+            SegmentId::of_format_1(number as u32)
+        } else {
+            SegmentId(number % SegmentId::UNMIGRATED)
+        };
         (id.name() == name).then_some(id)
     }
 }

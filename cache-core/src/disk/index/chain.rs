@@ -173,13 +173,14 @@ impl Chains {
         let (start, known) = (host::nanos(), host::read(&self.current).clone());
         let (has_own_folder, has_format_1) = self.folder.check().map_err(Failure::Off)?;
         let mut chain = Chain { has_own_folder, has_format_1, ..Chain::default() };
-        let files = if has_own_folder { self.folder.list(&self.folder.path(INDEX))? } else { Vec::new() };
-        for (name, status) in files.iter().filter(|(_, status)| status.is_file) {
-            let Some(name) = TableName::parse(name) else { continue };
+        let index = self.folder.path(INDEX);
+        let files = if has_own_folder { self.folder.list(&index)? } else { Vec::new() };
+        for (text, status) in files.iter().filter(|(_, status)| status.is_file) {
+            let Some(name) = TableName::parse(text) else { continue };
             let mut lasting = known.tables.iter().filter(|table| table.unwritable != Some(ErrorKind::ResourceBusy));
             match lasting.find(|table| (table.name, table.identity) == (name, status.identity)) {
                 Some(table) => chain.tables.push(table.clone()),
-                None => chain.tables.extend(if_found(self.open(name))?),
+                None => chain.tables.extend(if_found(self.open(name, &index.join(text)))?),
             }
         }
         chain.tables.sort_by_key(|table| table.name);
@@ -194,11 +195,11 @@ impl Chains {
         Ok(chain)
     }
 
-    fn open(&self, name: TableName) -> io::Result<Arc<Table>> {
-        let (vfs, path) = (&self.folder.vfs, self.path(name));
-        let (file, unwritable) = match vfs.open(&path, Open::Write) {
+    fn open(&self, name: TableName, path: &Path) -> io::Result<Arc<Table>> {
+        let vfs = &self.folder.vfs;
+        let (file, unwritable) = match vfs.open(path, Open::Write) {
             Ok(file) => (file, None),
-            Err(error) => (vfs.open(&path, Open::Read)?, Some(error.kind())),
+            Err(error) => (vfs.open(path, Open::Read)?, Some(error.kind())),
         };
         let (identity, (stuck, writers)) = (file.glance()?.identity, Default::default());
         Ok(Arc::new(Table { name, identity, file, unwritable, stuck, writers }))

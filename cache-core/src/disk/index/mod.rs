@@ -51,7 +51,7 @@ pub(crate) struct Vacancy {
 
 impl Chain {
     /// The slots that carry `tag`, the newest first.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, tag: Tag, is_thorough: bool) -> io::Result<Matches> {
         let mut found = Matches::new();
         // A put fills the last table before it clears the others, so in this order one of the two is seen.

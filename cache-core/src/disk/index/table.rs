@@ -39,9 +39,9 @@ pub(super) struct TableName {
 
 impl TableName {
     pub fn parse(name: &str) -> Option<TableName> {
+        let number = |digits: &str| digits.parse::<u32>().ok().filter(|_| !digits.starts_with(['0', '+']));
         let (generation, shards) = name.split_once('-')?;
-        let parsed = TableName { generation: generation.parse::<u32>().ok()?.into(), shards: shards.parse().ok()? };
-        ((1..=MAX_SHARDS).contains(&parsed.shards) && parsed.text() == name).then_some(parsed)
+        Some(TableName { generation: number(generation)?.into(), shards: number(shards).filter(|n| *n <= MAX_SHARDS)? })
     }
 
     pub fn text(self) -> String {
@@ -121,7 +121,7 @@ impl Table {
     }
 
     /// Adds the slots that carry `tag`. Unless `is_thorough`, one in the home bucket ends the search.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, tag: Tag, is_thorough: bool, found: &mut Matches) -> io::Result<()> {
         let ((number, home), mut bucket, before) = (self.home(tag), [0; BUCKET_BYTES], found.len());
         let add = |cell: Cell, found: &mut Matches| match cell {
