@@ -8,10 +8,6 @@ use std::path::{Path, PathBuf};
 use syn::visit::{self, Visit};
 use syn::{Attribute, Item, UseTree, Visibility};
 
-/// Cycles that are still to be undone.
-const KNOWN: [&str; 2] =
-    ["disk::index::table uses disk::index::writers", "disk::index::writers uses disk::index::table"];
-
 /// A path in the source, or a module's path from its crate's root.
 type Words = Vec<String>;
 
@@ -170,14 +166,8 @@ fn imports_run_one_way() {
         .flat_map(|member| ["src/lib.rs", "src/main.rs"].map(|root| PathBuf::from_iter([member, root])));
     let roots: Vec<_> = roots.filter(|root| workspace.join(root).exists()).collect();
     assert!(roots.len() > 10);
-    let in_crate = |root: &PathBuf| {
-        Vec::from_iter(
-            cycles(&workspace.join(root))
-                .iter()
-                .filter(|c| !KNOWN.contains(&c.as_str()))
-                .map(|c| format!("{root:?}: {c}\n")),
-        )
-    };
+    let in_crate =
+        |root: &PathBuf| Vec::from_iter(cycles(&workspace.join(root)).iter().map(|c| format!("{root:?}: {c}\n")));
     let found: String = roots.iter().flat_map(in_crate).collect();
     assert!(found.is_empty(), "these imports form cycles:\n{found}");
 }

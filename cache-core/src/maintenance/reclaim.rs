@@ -105,22 +105,28 @@ pub(crate) fn reclaim(
     wasteful.retain(|segment| segment.entries == 0 || wanted(segment.id) && segment.dead_bytes > 0);
     // On a full disk, each segment that goes makes room to rewrite the next.
     wasteful.sort_by_key(|segment| segment.live_bytes);
+    let mut refusal = None;
     for (done, segment) in wasteful.iter().enumerate() {
         survey.inventory = work.disk.inventory()?;
         survey.inventory.segments.retain(|file| wasteful.iter().all(|wasteful| wasteful.id != file.id));
-        held += match Claim::take(folder, segment.id)? {
-            Some(claim) => rewrite(work, &survey, claim)?,
+        let reclaimed = match Claim::take(folder, segment.id)? {
+            Some(claim) => rewrite(work, &survey, claim),
             // Its writer notices, and starts another.
             None if segment.entries == 0 && wanted(segment.id) => {
-                folder.remove(&folder.segment_path(segment.id)).map(|()| segment.len)?
+                folder.remove(&folder.segment_path(segment.id)).map(|()| segment.len).map_err(Failure::from)
             }
-            None => segment.dead_bytes,
+            None => Ok(segment.dead_bytes),
         };
+        match reclaimed {
+            // A file that another program holds must not keep the rest.
+            Err(failure) if failure.is_file_held() => refusal = Some(failure),
+            reclaimed => held += reclaimed?,
+        }
         progress(done as u64 + 1, wasteful.len() as u64);
     }
     match shrink_the_rest(work) {
         Err(failure) if !failure.is_disk_full() => Err(failure),
-        _ => Ok(held),
+        _ => refusal.map_or(Ok(held), Err),
     }
 }
 

@@ -95,7 +95,8 @@ fn a_purge_removes_entries_from_files_that_it_cannot_delete() {
     let _held = disk.hold_all(&own_folder().join(name), Holder::Scanner);
     let purged = bucket.store().purge(&Selector::default(), false, &mut |_, _| {}).unwrap();
     assert_eq!((purged.removed, count_hits(&bucket, 0..450)), (450, 0));
-    assert!(purged.held_bytes > 0 && disk.contents().named_bytes() < MIB / 8);
+    let left = disk.contents().named_bytes();
+    assert!(purged.held_bytes > 0 && left < MIB / 8, "{} bytes held, {left} left", purged.held_bytes);
 }
 
 #[test]

@@ -6,7 +6,8 @@
 //! so that one `fstat` renews the lease.
 
 use super::snapshot::{Snapshot, TableCopy};
-use super::table::{LEASE, MAX_SHARDS, Table, TableName};
+use super::table::{MAX_SHARDS, Table, TableName};
+use super::writers::LEASE;
 use crate::disk::folder::{Folder, INDEX};
 use crate::host;
 use crate::outcome::Failure;

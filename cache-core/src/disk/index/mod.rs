@@ -13,7 +13,8 @@ mod writers;
 
 pub(crate) use chain::Chain;
 pub(crate) use snapshot::TableCopy;
-pub(crate) use table::{LEASE, Matches, SHARD_BYTES, SHARD_SLOTS};
+pub(crate) use table::{Matches, SHARD_BYTES, SHARD_SLOTS};
+pub(crate) use writers::LEASE;
 
 use super::folder::Folder;
 use crate::format::slot::{Place, Slot, Usage};

@@ -1,7 +1,7 @@
 //! A copy of a small table that nobody is writing to. A hit in it needs no read of the index.
 
-use super::table::{BUCKET_BYTES, LEASE, SHARD_BYTES, Table, TableName, in_bucket};
-use super::writers::{self, Stamp};
+use super::table::{BUCKET_BYTES, SHARD_BYTES, Table, TableName, in_bucket};
+use super::writers::{self, LEASE, Stamp};
 use crate::format::slot::Slot;
 use crate::format::tag::Tag;
 use crate::format::word;

@@ -16,13 +16,9 @@ use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-/// How long what a reader has learnt of the index stays good, in nanoseconds.
-pub(crate) const LEASE: u64 = 1_000_000;
 const BUCKET_SLOTS: usize = 7;
 pub(super) const BUCKET_BYTES: usize = 256;
 const FLAG_OFFSET: usize = BUCKET_SLOTS * Slot::BYTES;
-/// In the first bucket's spare bytes.
-pub(super) const STAMP_OFFSET: u64 = FLAG_OFFSET as u64 + 1;
 const BUCKETS: usize = 16;
 pub(crate) const SHARD_BYTES: usize = BUCKETS * BUCKET_BYTES;
 pub(crate) const SHARD_SLOTS: usize = BUCKETS * BUCKET_SLOTS;
@@ -251,15 +247,12 @@ impl Shard<'_> {
     fn vacancy_without_lock(&mut self) -> io::Result<Option<usize>> {
         let mut buckets: [usize; BUCKETS] = std::array::from_fn(|bucket| bucket);
         buckets.sort_unstable_by_key(|bucket| Reverse(self.empty_in(*bucket).count()));
-        for bucket in buckets {
-            let lock = (bucket as u32 + 1) * MAX_SHARDS + self.number;
-            if self.table.file.try_lock(Lock::Exclusive(lock))? {
-                self.side_lock = Some(lock);
-                self.reread()?;
-                return Ok(self.empty_in(bucket).skip(2).last());
-            }
-        }
-        Ok(None)
+        let lock_of = |bucket: usize| (bucket as u32 + 1) * MAX_SHARDS + self.number;
+        let is_free = |bucket: &usize| self.table.file.try_lock(Lock::Exclusive(lock_of(*bucket))).unwrap_or(false);
+        let bucket = buckets.into_iter().find(is_free);
+        self.side_lock = bucket.map(lock_of);
+        self.reread()?;
+        Ok(self.empty_in(bucket.unwrap_or(buckets[0])).skip(2).last())
     }
 
     fn set_flag(&mut self, bucket: usize, is_set: bool) -> io::Result<()> {

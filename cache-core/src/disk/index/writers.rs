@@ -3,12 +3,16 @@
 //! While there are none, a reader may use a copy of the table. While there is one, that *lone* writer needs no lock
 //! to add a key. Each checks once a [`LEASE`] that it is still so, and whoever joins waits out that lease.
 
-use super::table::{LEASE, STAMP_OFFSET};
 use crate::host;
 use crate::vfs::{File, Lock};
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
+
+/// How long what a handle has learnt of the index stays good, in nanoseconds.
+pub(crate) const LEASE: u64 = 1_000_000;
+/// The first bucket's spare bytes.
+const STAMP_OFFSET: u64 = 253;
 
 const COPYING: u32 = u32::MAX;
 const WRITING: u32 = u32::MAX - 1;
@@ -55,15 +59,14 @@ impl Writers {
     #[inline]
     pub fn join(&self, file: &dyn File) -> io::Result<()> {
         if !self.has_joined.load(Relaxed) {
-            if !file.try_lock(Lock::Shared(WRITING))? {
-                return Err(io::ErrorKind::ResourceBusy.into());
-            }
+            // If somebody is in the way, each write does all this again.
+            let has_joined = file.try_lock(Lock::Shared(WRITING)).unwrap_or(false);
             file.write(STAMP_OFFSET, &[&Stamp::read(file)?.next().0])?;
             self.is_beside_lone.store(file.is_locked_by_another(LONE)?, Relaxed);
             if self.is_beside_lone() || file.is_locked_by_another(COPYING)? {
                 std::thread::sleep(Duration::from_nanos(LEASE));
             }
-            self.has_joined.store(true, Relaxed);
+            self.has_joined.store(has_joined, Relaxed);
         }
         Ok(())
     }
