@@ -26,25 +26,24 @@ pub struct Part<B> {
 pub struct Entries {
     lists: Bucket,
     bodies: Bucket,
-    /// The driver's global key, hashed.
-    identity: Key,
     history: History,
     /// The start of each key that this device has used.
     counted: Mutex<HashSet<[u8; 8]>>,
 }
 
-impl Entries {
-    pub fn new(lists: Bucket, bodies: Bucket, global_key: &[u8], history: History) -> Self {
-        let identity =
-            blake3::derive_key("shadercache 2027 Vulkan pipelines", &[global_key, &[usize::BITS as u8]].concat());
-        Self { lists, bodies, identity, history, counted: Mutex::default() }
+/// A key that no process of another word size has.
+pub fn key(fields: &[&[u8]]) -> Key {
+    let mut hash = blake3::Hasher::new();
+    hash.update(&[usize::BITS as u8]);
+    for field in fields {
+        hash.update(&(field.len() as u64).to_le_bytes()).update(field);
     }
+    hash.finalize().into()
+}
 
-    /// A key of this driver. Only the last field may vary in length, among keys with the same first.
-    pub fn key(&self, fields: &[&[u8]]) -> Key {
-        let mut hash = blake3::Hasher::new_keyed(&self.identity);
-        fields.iter().for_each(|field| _ = hash.update(field));
-        hash.finalize().into()
+impl Entries {
+    pub fn new(lists: Bucket, bodies: Bucket, history: History) -> Self {
+        Self { lists, bodies, history, counted: Mutex::default() }
     }
 
     /// `None` unless every part is there.
@@ -68,7 +67,7 @@ impl Entries {
     pub fn save(&self, key: &Key, parts: &[Part<&[u8]>], took: Duration) -> Result<(), Dropped> {
         let mut list = Vec::new();
         for Part { head, body } in parts {
-            let body_key = if body.is_empty() { NO_BODY } else { self.key(&[b"body", body]) };
+            let body_key = if body.is_empty() { NO_BODY } else { self::key(&[b"body", body]) };
             if !body.is_empty() {
                 self.put(&self.bodies, &body_key, body, Duration::ZERO)?;
             }
@@ -115,11 +114,9 @@ mod tests {
         let store =
             Store::open(&Options { dir: Some(dir.path().join("cache")), disabled: Some(false), ..Options::default() });
         let bucket = store.bucket(Space::Pipelines, "driver");
-        let open =
-            |global_key| Entries::new(bucket.clone(), bucket.clone(), global_key, History::of_vulkan(&store, "", ""));
-        let entries = open(b"global key");
+        let entries = Entries::new(bucket.clone(), bucket.clone(), History::of_vulkan(&store, "", ""));
         let [red, blue] = [&b"red"[..], b"blue"].map(|colour| {
-            let key = entries.key(&[colour]);
+            let key = super::key(&[colour]);
             let parts = [(&b"same"[..], &b"vertex"[..]), (b"same", colour), (b"end", b"")];
             entries.save(&key, &parts.map(|(head, body)| Part { head, body }), Duration::ZERO).unwrap();
             key
@@ -127,9 +124,8 @@ mod tests {
         assert_eq!(bucket.keys().len(), 2 + 3);
         let bodies = |key| Some(Vec::from_iter(entries.load(key)?.into_iter().flat_map(|part| part.body)));
         assert_eq!(bodies(&blue).unwrap(), b"vertexblue");
-        assert_ne!(open(b"another driver").key(&[b"red"]), red);
 
-        bucket.remove(&entries.key(&[b"body", b"blue"])).unwrap();
+        bucket.remove(&super::key(&[b"body", b"blue"])).unwrap();
         assert_eq!([bodies(&red), bodies(&blue)], [Some(b"vertexred".into()), None]);
     }
 

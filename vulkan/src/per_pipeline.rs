@@ -9,7 +9,7 @@ use crate::blob;
 use crate::cache::Cache;
 use crate::chain::{Copies, find, nodes, size_of_pipeline_structure};
 use crate::driver::{Driver, Gpu, Hints};
-use crate::entries::{Entries, Key, Part};
+use crate::entries::{self, Entries, Key, Part};
 use crate::extension::{self, Allocator, CAPTURE_DATA, Calls, PipelineInfo, ReleaseInfo};
 use crate::features::{enables, has_cache_control};
 use crate::guest::lock;
@@ -41,6 +41,7 @@ pub struct PerPipeline {
     device: Device,
     calls: Calls,
     entries: Entries,
+    global_key: Vec<u8>,
     cache_identity: Vec<u8>,
     is_mesa: bool,
     uses_binaries: bool,
@@ -75,7 +76,8 @@ impl PerPipeline {
             Some(Self {
                 device: Device::new(gpu.instance, device),
                 calls,
-                entries: Entries::new(lists, bodies, global_key.as_slice(), history),
+                entries: Entries::new(lists, bodies, history),
+                global_key: global_key.as_slice().into(),
                 cache_identity: driver.cache_identity.clone(),
                 is_mesa: driver.is_mesa,
                 // A module identifier needs a flag that binaries forbid.
@@ -211,9 +213,9 @@ impl PerPipeline {
             (info.all_flags() & !of_the_call()).as_raw().to_le_bytes()
         };
         Some(match as_binaries {
-            true => self.entries.key(&[b"binaries", &flags, key.as_slice()]),
-            // GPUs with one global key can still refuse each other's blobs.
-            false => self.entries.key(&[b"blob", &self.cache_identity, &flags, key.as_slice()]),
+            true => entries::key(&[b"binaries", &self.global_key, &flags, key.as_slice()]),
+            // This is what the driver checks a blob by. ANV's global key can change from launch to launch, when it has not.
+            false => entries::key(&[b"blob", &self.cache_identity, &flags, key.as_slice()]),
         })
     }
 

@@ -49,6 +49,15 @@ fn every_kind_of_pipeline_is_stored_here_alone_and_a_pack_takes_them_to_another_
 }
 
 #[test]
+fn another_gpu_is_given_nothing() {
+    for (machine, other_gpu) in machines().zip([("AMDGPU_GPU_ID", "navi31"), ("INTEL_STUB_GPU_PLATFORM", "tgl")]) {
+        assert_eq!(machine.run("0 1 compute libraries")[0], 0);
+        assert_eq!(report_of(machine.under_run("0 1 compute libraries").envs([other_gpu]))["hits"], 0);
+        assert_eq!(machine.run("0 1 compute libraries")[1], 0);
+    }
+}
+
+#[test]
 fn any_version_of_vulkan_with_any_features_hits() {
     for machine in machines() {
         machine.run("0 0 compute");
@@ -77,7 +86,7 @@ fn pipelines_that_share_stages_are_each_stored_whole() {
 fn threads_and_devices_share_the_store() {
     for machine in machines() {
         let counts = machine.run("0 12 compute graphics threads again");
-        // ANV may give a process's second instance another global key, with or without the layer.
+        // ANV may give a process's second instance other keys, with or without the layer.
         assert!(counts == [24, 24] || machine.driver == "anv" && counts == [0, 48], "{}: {counts:?}", machine.driver);
     }
 }
