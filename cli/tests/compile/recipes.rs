@@ -26,7 +26,7 @@ const BUILD_FILES: [&str; 3] = ["make", "ninja", "cmake"];
 const NO_RECIPES: [&str; 7] = ["text", "rust", "c", "cpp", "glsl", "json", "toml"];
 
 /// Pages that are left out until their long recipes say what runs them.
-const UNMARKED: [&str; 6] = ["README.md", "developing.md", "embedding.md", "mesa.md", "performance.md", "vulkan.md"];
+const UNMARKED: [&str; 5] = ["README.md", "developing.md", "embedding.md", "mesa.md", "performance.md"];
 
 /// `cargo run` starts what `cargo test` has built. No recipe may build anything else, or change the machine.
 const PRELUDE: &str = r#"

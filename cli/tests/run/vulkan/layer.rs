@@ -27,6 +27,24 @@ fn assert_unused(run: &mut Command, reason: &str) {
     assert!(report["unused"].as_str().is_some_and(|unused| unused.contains(reason)), "{report}");
 }
 
+/// The first example of docs/players.md. Only ANV can present a frame with no GPU.
+#[test]
+fn vkcube_hits_on_its_second_launch() {
+    let is_there = |tool| Command::new(tool).arg("--help").output().is_ok();
+    let have = shadercache_tests::have(["vkcube", "xvfb-run"].into_iter().all(is_there), "vkcube and xvfb-run");
+    for machine in machines().filter(|machine| have && machine.driver == "anv") {
+        let mut launch = machine.shadercache("run -- xvfb-run -a");
+        launch.arg(workspace().join(".ci/gpu")).args(["anv", "vkcube", "--c", "3"]).env("MESA_VK_WSI_DEBUG", "sw");
+        launch.env("GPU_DRIVERS", env::var_os("GPU_DRIVERS").unwrap());
+        let reports = [(); 2].map(|()| {
+            let report: Value =
+                serde_json::from_str(text(&succeed(&mut launch).stderr).lines().last().unwrap()).unwrap();
+            ["hits", "misses", "stored"].map(|count| report[count].as_u64().unwrap())
+        });
+        assert_eq!(reports, [[0, 1, 1], [1, 0, 0]]);
+    }
+}
+
 #[test]
 fn every_kind_of_pipeline_is_stored_here_alone_and_a_pack_takes_them_to_another_machine() {
     for machine in machines() {
