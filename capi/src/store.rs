@@ -169,6 +169,13 @@ pub extern "C" fn shadercache_wait_for_idle(store: Option<&shadercache_store>) -
     call(|| need(store).map(|store| store.store.wait_for_idle()))
 }
 
+/// For an application that is being paused, and may be ended without another word, as on Android. Writes
+/// deferred puts, records use, and lets go of its segments. Nothing needs to be resumed.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadercache_pause(store: Option<&shadercache_store>) -> shadercache_result {
+    call(|| need(store).map(|store| store.store.pause()))
+}
+
 /// Writes deferred puts, and waits for nothing else.
 #[unsafe(no_mangle)]
 pub extern "C" fn shadercache_flush(store: Option<&shadercache_store>) -> shadercache_result {

@@ -137,6 +137,12 @@ shadercache_result shadercache_upkeep(const struct shadercache_store *store, boo
 shadercache_result shadercache_wait_for_idle(const struct shadercache_store *store);
 
 /**
+ * For an application that is being paused, and may be ended without another word, as on Android. Writes
+ * deferred puts, records use, and lets go of its segments. Nothing needs to be resumed.
+ */
+shadercache_result shadercache_pause(const struct shadercache_store *store);
+
+/**
  * Writes deferred puts, and waits for nothing else.
  */
 shadercache_result shadercache_flush(const struct shadercache_store *store);

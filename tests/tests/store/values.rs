@@ -84,6 +84,21 @@ fn a_deferred_put_hits_at_once_and_is_never_overtaken() {
 }
 
 #[test]
+fn a_pause_leaves_nothing_for_closing_to_do() {
+    let dir = tempdir().unwrap();
+    let bucket = open(dir.path(), "game", 64 * MIB);
+    fill(&bucket, [0]);
+    bucket.try_put(&key(1), &value(1, 0)).unwrap();
+    assert_eq!(count_hits(&bucket, 0..1), 1);
+    bucket.store().pause();
+    let other = open(dir.path(), "other", 64 * MIB);
+    assert_eq!((other.store().summary().unwrap().counters.hits, count_hits(&other, 0..2)), (1, 2));
+    fill(&other, [2]);
+    assert_eq!(files(dir.path(), "hot").len(), 1, "its segment is free for others");
+    assert_eq!(count_hits(&bucket, 0..3), 3);
+}
+
+#[test]
 fn the_queue_of_deferred_puts_is_bounded() {
     let dir = tempdir().unwrap();
     let bucket = open(dir.path(), "game", 64 * MIB);
