@@ -7,8 +7,15 @@ use crate::commands::{compact, completions, export, import, inspect, limit, list
 use crate::commands::{pull, push};
 use crate::context::Context;
 use crate::outcome::Outcome;
-use crate::{compile, exec, run};
+use crate::{compile, exec};
 
+#[cfg(windows)]
+const EXAMPLES: &str = "Examples:
+  shadercache compile --target vulkan1.3 shaders -o build
+  shadercache exec -- dxc -T ps_6_0 -Fo sky.dxil sky.hlsl
+  shadercache inspect
+  shadercache purge --older-than 30d";
+#[cfg(not(windows))]
 const EXAMPLES: &str = "Examples:
   shadercache compile --target vulkan1.3 shaders -o build
   shadercache exec -- glslc -O sky.frag -o sky.frag.spv
@@ -17,10 +24,11 @@ const EXAMPLES: &str = "Examples:
   shadercache purge --older-than 30d";
 
 const REFERENCE: &str = "Environment:
-  SHADERCACHE_DIR       The store's folder (default: ~/.cache/shadercache)
+  SHADERCACHE_DIR       The store's folder (default: ~/.cache/shadercache, or on Windows
+                        %LOCALAPPDATA%\\shadercache)
   SHADERCACHE_MAX_SIZE  Sets the store's cap, such as 512M or 1.5G
   SHADERCACHE_APP       The application that entries are filed under
-  SHADERCACHE_PACKS     Read-only packs, or folders of them, separated by :
+  SHADERCACHE_PACKS     Read-only packs, or folders of them, separated as in PATH
   SHADERCACHE_DISABLE   Bypass the cache, and delete nothing
   SHADERCACHE_LOG       Tell stderr of hits and misses
   NO_COLOR              Print no colour
@@ -45,7 +53,8 @@ pub enum Command {
     #[command(hide = true)]
     CompileWorker,
     Exec(exec::Args),
-    Run(run::Args),
+    #[cfg(target_os = "linux")]
+    Run(crate::run::Args),
     Inspect(inspect::Args),
     List(list::Args),
     Purge(purge::Args),
@@ -68,7 +77,8 @@ impl Command {
             Self::Compile(args) => compile::run(context, args),
             Self::CompileWorker => compile::worker(),
             Self::Exec(args) => exec::run(context, args),
-            Self::Run(args) => run::run(context, args),
+            #[cfg(target_os = "linux")]
+            Self::Run(args) => crate::run::run(context, args),
             Self::Inspect(args) => inspect::run(context, args),
             Self::List(args) => list::run(context, args),
             Self::Purge(args) => purge::run(context, args),

@@ -20,7 +20,9 @@ pub struct Context {
 
 impl Context {
     pub fn options(&self) -> Options {
-        Options { dir: self.dir.clone(), ..Options::default() }
+        // Without its ".exe", so that one `--app` selects what this command has compiled on any system.
+        let has_no_label = cfg!(windows) && std::env::var_os("SHADERCACHE_APP").is_none_or(|app| app.is_empty());
+        Options { dir: self.dir.clone(), app: has_no_label.then(|| "shadercache".into()), ..Options::default() }
     }
 
     pub fn store(&self) -> Store {

@@ -6,12 +6,15 @@ mod compile;
 mod context;
 mod exec;
 mod history;
+#[cfg(windows)]
+mod job;
 mod keys;
 mod mesa_import;
 mod missing_packs;
 mod names;
 mod outcome;
 mod records;
+#[cfg(target_os = "linux")]
 mod run;
 mod selection;
 #[cfg(feature = "share")]
@@ -27,6 +30,8 @@ use clap::Parser;
 use args::Cli;
 
 fn main() -> ExitCode {
-    let Cli { context, command } = Cli::try_parse().unwrap_or_else(|error| outcome::exit_unparsed(&error));
+    // Windows's shells leave patterns such as *.frag to the program.
+    let Cli { context, command } =
+        Cli::try_parse_from(wild::args_os()).unwrap_or_else(|error| outcome::exit_unparsed(&error));
     outcome::exit_code(command.run(&context), context.json)
 }

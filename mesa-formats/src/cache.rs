@@ -1,7 +1,6 @@
 //! A cache folder, read one entry at a time.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use crate::database::Database;
@@ -35,7 +34,7 @@ impl Cache {
     /// Real disk use, as `du` counts it.
     pub fn disk_bytes(&self) -> u64 {
         let files = self.0.roots.iter().flat_map(walkdir::WalkDir::new);
-        files.filter_map(|file| Some(file.ok()?.metadata().ok()?.blocks() * 512)).sum()
+        files.filter_map(|file| Some(crate::file::disk_bytes(&file.ok()?.metadata().ok()?))).sum()
     }
 
     /// Gives `visit` each entry that passes its checksum. Every other entry goes to `damaged`, as

@@ -2,7 +2,6 @@
 
 use std::fs::{self, DirEntry};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use crate::entry::Sink;
@@ -30,14 +29,14 @@ pub(crate) fn read_folder(folder: &Path, sink: &mut Sink<'_>) -> Result<(), Faul
 
 fn first_key_byte(folder: &Path) -> Option<u8> {
     let mut byte = [0];
-    hex::decode_to_slice(folder.file_name()?.as_bytes(), &mut byte).ok().map(|()| byte[0])
+    hex::decode_to_slice(folder.file_name()?.as_encoded_bytes(), &mut byte).ok().map(|()| byte[0])
 }
 
 /// The files whose names are keys, which leaves out unfinished `.tmp` files.
 pub(crate) fn entry_files(folder: &Path) -> io::Result<impl Iterator<Item = (Vec<u8>, DirEntry)>> {
     let first = first_key_byte(folder);
     Ok(fs::read_dir(folder)?.flatten().filter_map(move |file| {
-        let mut key = hex::decode(file.file_name().as_bytes()).ok()?;
+        let mut key = hex::decode(file.file_name().as_encoded_bytes()).ok()?;
         key.insert(0, first?);
         (KEY_WIDTHS.contains(&key.len()) && file.file_type().ok()?.is_file()).then_some((key, file))
     }))

@@ -134,7 +134,7 @@ fn write_row(line: &mut Vec<u8>, entry: &Entry, name: Option<&str>, json: bool) 
     write!(line, "{:16} {:>9}  ", keys::short(&entry.key), Bytes(entry.size))?;
     // Packs keep no times.
     match entry.last_used {
-        UNIX_EPOCH => write!(line, "{:13}", "-")?,
+        time if time == UNIX_EPOCH => write!(line, "{:13}", "-")?,
         time => write!(line, "{:13}", Ago(time))?,
     }
     write!(line, "{:11}{:20} ", entry.space.name(), Text::new(&entry.apps.join(", ")))?;

@@ -9,7 +9,7 @@ use clap::ValueHint;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::{Deserialize, Serialize};
 use shadercache_compilers::glslang::{self, SpirvVersion};
-use shadercache_compilers::source::Grouping;
+use shadercache_compilers::source::{Grouping, read_text};
 use shadercache_metadata::{ApiState, XfbMode};
 
 use crate::outcome::Usage;
@@ -31,8 +31,11 @@ pub struct Args {
     #[arg(long, value_parser = target_parser())]
     pub target: Target,
     /// Shader files (sky.vert, sky.frag, x.shader_test, ...) and folders to search
-    #[arg(required = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
-    pub paths: Vec<PathBuf>,
+    #[arg(required_unless_present = "list", value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    paths: Vec<PathBuf>,
+    /// Take more paths from this file, one on each line
+    #[arg(long, value_name = "FILE")]
+    list: Option<PathBuf>,
     /// Search this folder for includes
     #[arg(short = 'I', value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub include_dirs: Vec<PathBuf>,
@@ -54,6 +57,9 @@ pub struct Args {
     /// Write the outputs' dependencies for Make, Ninja or CMake
     #[arg(long, value_name = "FILE", requires = "output")]
     pub depfile: Option<PathBuf>,
+    /// Give the depfile one rule, for this target, in place of one for each program
+    #[arg(long, value_name = "FILE", requires = "depfile")]
+    pub depfile_target: Option<PathBuf>,
     /// How many compilers run at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZero<usize>>,
@@ -111,6 +117,7 @@ impl Args {
         let problem = match self.target {
             Target::Driver if self.debug_info => "-g is for the SPIR-V targets",
             Target::Driver if self.target_spv.is_some() => "--target-spv is for the SPIR-V targets",
+            Target::Driver if cfg!(windows) => "--target driver needs Linux; the SPIR-V targets work everywhere",
             Target::Spirv(_) if binds || captures => {
                 "the --xfb and --bind options are for --target driver; \
                  for SPIR-V, write layout qualifiers in the shader"
@@ -121,6 +128,12 @@ impl Args {
             _ => return Ok(()),
         };
         bail!(Usage(problem.into()))
+    }
+
+    pub fn paths(&self) -> anyhow::Result<Vec<PathBuf>> {
+        let read = |list| read_text(list).map_err(|error| Usage(error.to_string()));
+        let listed = self.list.as_deref().map(read).transpose()?.unwrap_or_default();
+        Ok(self.paths.iter().cloned().chain(listed.lines().filter(|line| !line.is_empty()).map(Into::into)).collect())
     }
 
     pub fn timeout(&self) -> Duration {

@@ -3,6 +3,8 @@
 mod args;
 mod backend;
 mod batch;
+#[cfg_attr(target_os = "linux", path = "confine/linux.rs")]
+#[cfg_attr(windows, path = "confine/windows.rs")]
 mod confine;
 mod depfile;
 mod explain;
@@ -34,7 +36,7 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     let start = Instant::now();
     args.check()?;
     let Search { programs, skipped } =
-        source::search(&args.paths, args.target.grouping()).map_err(|error| Usage(error.to_string()))?;
+        source::search(&args.paths()?, args.target.grouping()).map_err(|error| Usage(error.to_string()))?;
     if programs.is_empty() {
         warn("no shader files were found; their names end in .vert, .frag and so on");
     }
@@ -59,7 +61,7 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     // After a failure the old rules must stay, or Make would take a stale output for current.
     if let (Some(path), 0) = (&args.depfile, report.failed) {
         let rules = report.results.iter().filter_map(|result| result.rule.as_ref());
-        outputs::write_if_changed(path, &depfile::render(rules)?)?;
+        outputs::write_if_changed(path, &depfile::render(rules, args.depfile_target.as_deref())?)?;
     }
 
     context.report(&report, |out| report.print(out, start.elapsed()))?;

@@ -16,7 +16,7 @@ const USE_A_FOLDER: &str = "end -o with a slash to name a folder";
 /// Whether `-o` names one binary, and not a folder.
 fn is_file(output: &Path) -> bool {
     let is_binary = |extension: &OsStr| ["spv", "bin"].iter().any(|known| extension.eq_ignore_ascii_case(known));
-    output.extension().is_some_and(is_binary) && !output.as_os_str().as_encoded_bytes().ends_with(b"/")
+    output.extension().is_some_and(is_binary) && !output.to_string_lossy().ends_with(std::path::is_separator)
 }
 
 /// Refuses programs that would write the same files, such as `sky.vert` and `sky.vert.glsl`.

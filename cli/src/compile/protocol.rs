@@ -1,11 +1,9 @@
 //! What the command and a worker say to each other.
 //!
-//! They talk over a socket, which is the worker's standard input. So nothing that a compiler
-//! prints can get between them.
+//! They talk over a [`Link`], so nothing that a compiler prints can get between them.
 
 use std::borrow::Cow;
 use std::io::{self, BufReader, Write};
-use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use bincode::config::{self, Config};
@@ -18,6 +16,7 @@ use shadercache_compilers::source::Input;
 use shadercache_metadata::Key;
 
 use super::args::{Args, Target};
+use super::confine::Link;
 
 const MAX_MESSAGE_BYTES: usize = 1 << 30;
 
@@ -63,11 +62,11 @@ pub struct Compiled {
     pub took: Duration,
 }
 
-pub struct Channel(BufReader<UnixStream>);
+pub struct Channel(BufReader<Link>);
 
 impl Channel {
-    pub fn new(socket: UnixStream) -> Self {
-        Self(BufReader::new(socket))
+    pub fn new(link: Link) -> Self {
+        Self(BufReader::new(link))
     }
 
     pub fn send(&mut self, message: &impl Serialize) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{MAIN_SEPARATOR, PathBuf};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -41,7 +41,8 @@ pub struct Finished {
 
 impl Finished {
     pub fn new(found: &Found, key: Option<Key>, status: Status, log: String) -> Self {
-        Self { name: found.name().to_string_lossy().into(), key, status, log, reasons: Vec::new(), rule: None }
+        let name = found.name().to_string_lossy().replace(MAIN_SEPARATOR, "/");
+        Self { name, key, status, log, reasons: Vec::new(), rule: None }
     }
 
     pub fn has_messages(&self) -> bool {

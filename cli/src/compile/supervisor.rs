@@ -2,10 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, ErrorKind};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -13,6 +10,7 @@ use shadercache_compilers::driver::{Introduction, WORKER_ENVIRONMENT};
 use shadercache_compilers::source::{Input, Reading};
 
 use super::args::Target;
+use super::confine;
 use super::protocol::{Channel, Greeting, Order, Reply, Setup};
 use super::worker::MAX_GLSLANG_BYTES;
 
@@ -92,20 +90,10 @@ struct Worker {
 
 impl Worker {
     fn start(setup: Setup, timeout: Duration) -> io::Result<Self> {
-        let (ours, theirs) = UnixStream::pair()?;
-        ours.set_read_timeout(Some(timeout))?;
-        ours.set_write_timeout(Some(timeout))?;
-        // This very build, even if an update has replaced the file.
-        let process = Command::new("/proc/self/exe")
-            .envs(WORKER_ENVIRONMENT)
-            .envs(setup.glslang().map(|_| ("GLIBC_TUNABLES", GLSLANG_HEAP)))
-            .arg0("shadercache")
-            .arg("compile-worker")
-            .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        let mut worker = Self { driver: None, process, channel: Channel::new(ours) };
+        let mut command = confine::this_program()?;
+        command.envs(WORKER_ENVIRONMENT).envs(setup.glslang().map(|_| ("GLIBC_TUNABLES", GLSLANG_HEAP)));
+        let (process, link) = confine::start(command.arg("compile-worker").stderr(Stdio::null()), timeout)?;
+        let mut worker = Self { driver: None, process, channel: Channel::new(link) };
         worker.channel.send(&setup)?;
         if setup.target == Target::Driver {
             let lost = |_| io::Error::other("the GL driver crashed or hung as it was loaded");

@@ -1,7 +1,6 @@
 //! The hidden command that runs a compiler, which may crash, hang or print.
 
 use std::io;
-use std::os::fd::AsFd;
 use std::thread;
 use std::time::Instant;
 
@@ -22,9 +21,7 @@ const STACK_BYTES: usize = 64 << 20;
 pub const MAX_GLSLANG_BYTES: u64 = 4 << 30;
 
 pub fn worker() -> Outcome {
-    confine::die_with_parent();
-    let socket = io::stdin().as_fd().try_clone_to_owned()?;
-    let mut channel = Channel::new(socket.into());
+    let mut channel = Channel::new(confine::join_parent()?);
     let setup: Setup = channel.receive().context("only `compile` starts this")?;
     let compiler = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || match setup.glslang() {
         Some(glslang) => {

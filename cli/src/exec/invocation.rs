@@ -2,14 +2,12 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use super::places::{Place, Places};
+use super::system;
 use super::tools::{Role, Tool};
 use super::uncached::Reason;
 
@@ -37,10 +35,13 @@ pub struct Invocation<'a> {
 impl<'a> Invocation<'a> {
     pub fn parse(words: &'a [OsString]) -> Result<Self, Reason> {
         let tool = Path::new(&words[0]).file_name().and_then(OsStr::to_str).unwrap_or_default();
+        let tool = system::program_name(tool);
         let options = Tool::named(tool).ok_or_else(|| format!("{tool} is not a compiler that is understood"))?;
-        let compiler = find(&words[0]).ok_or_else(|| format!("{tool} was not found"))?;
+        let compiler = system::find(&words[0]).ok_or_else(|| format!("{tool} was not found"))?;
         let mut magic = [0; 4];
-        if fs::File::open(&compiler).and_then(|mut file| file.read_exact(&mut magic)).is_err() || &magic != b"\x7fELF" {
+        if fs::File::open(&compiler).and_then(|mut file| file.read_exact(&mut magic)).is_err()
+            || !magic.starts_with(system::EXECUTABLE_MAGIC)
+        {
             return Err(format!("{tool} is a script, which any variable may affect"));
         }
 
@@ -103,8 +104,8 @@ impl<'a> Invocation<'a> {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.compiler);
-        command.arg0(&self.words[0]).args(&self.words[1..]);
+        let mut command = system::command(&self.compiler, &self.words[0]);
+        command.args(&self.words[1..]);
         command
     }
 
@@ -160,19 +161,8 @@ pub fn is_stream(path: &Path) -> bool {
 
 /// The variables that count, by name.
 pub fn variables() -> impl Iterator<Item = (OsString, OsString)> {
-    let counts = |name: &OsStr| VARIABLES.iter().any(|start| name.as_bytes().starts_with(start.as_bytes()));
+    let counts = |name: &OsStr| VARIABLES.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()));
     let mut variables: Vec<_> = env::vars_os().filter(|(name, _)| counts(name)).collect();
     variables.sort();
     variables.into_iter()
-}
-
-/// The real path of the file that a shell would run.
-fn find(program: &OsStr) -> Option<PathBuf> {
-    let runs =
-        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
-    let path = match program.as_bytes().contains(&b'/') {
-        true => program.into(),
-        false => env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(runs)?,
-    };
-    path.canonicalize().ok()
 }

@@ -3,19 +3,24 @@
 //! On a miss the compiler is watched, and each question that it asks of the file system becomes a probe. The probes are
 //! the command's [record](crate::records), and the result is stored under their answers.
 
+mod call;
 mod entries;
 mod explain;
 mod invocation;
 mod places;
 mod probe;
 mod recording;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod system;
 mod tools;
 pub mod uncached;
+#[cfg_attr(target_os = "linux", path = "linux/watch.rs")]
+#[cfg_attr(windows, path = "windows/watch.rs")]
 mod watch;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{self, Command, ExitStatus};
 use std::time::Instant;
 
@@ -24,7 +29,6 @@ use shadercache_core::{Options, Store};
 use crate::context::Context;
 use crate::missing_packs::{describe_missing, missing_packs};
 use crate::outcome::Outcome;
-use crate::run::end_like;
 use crate::terminal::{BAD, Text};
 use entries::{Entries, print_streams};
 use explain::History;
@@ -55,9 +59,9 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     let ended = through_cache(&store, &args).inspect_err(|reason| leave_uncached(&store, &args, reason));
     drop(store);
     if let Ok(status) = ended {
-        end_like(status);
+        system::end_like(status);
     }
-    let error = Command::new(&args.command[0]).args(&args.command[1..]).exec();
+    let error = system::hand_over_to(Command::new(&args.command[0]).args(&args.command[1..]));
     anstream::eprintln!("{BAD}error:{BAD:#} cannot run {}: {error}", Text::path(args.command[0].as_ref()));
     // As a shell does.
     process::exit(if error.kind() == ErrorKind::NotFound { 127 } else { 126 })
@@ -79,7 +83,7 @@ fn through_cache(store: &Store, args: &Args) -> Result<ExitStatus, Reason> {
 
     let start = Instant::now();
     let mut recording = Recording::new(&invocation, prober.afresh());
-    let output = watch::run(invocation.command(), &mut |call| recording.note(call))
+    let output = watch::run(&invocation, &mut |call| recording.note(call))
         .map_err(|error| format!("the compiler cannot be watched here: {error}"))?;
     let took = start.elapsed();
     let history = History::new(store, &invocation, entries.label(), recording.files());
@@ -92,7 +96,7 @@ fn through_cache(store: &Store, args: &Args) -> Result<ExitStatus, Reason> {
             .for_each(|reason| explain::say(&invocation.name, "missed", &reason));
     }
     if !print_streams(&output.stdout, &output.stderr) && output.status.success() {
-        return Ok(ExitStatus::from_raw(1 << 8));
+        return Ok(system::failure());
     }
     if output.status.success() {
         let kept = recording.finish(&output).and_then(|(answers, result)| entries.put(&answers, &result, took));

@@ -1,11 +1,12 @@
 //! Paths in a form that is the same in every checkout.
 
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
+
+use super::system;
 
 /// A folder that may lie elsewhere in another run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -50,8 +51,7 @@ impl Places {
     /// It keeps the spelling of the rest, which a compiler may repeat in its outputs.
     pub fn place(&self, path: &Path) -> Place {
         let below = self.roots.iter().find_map(|(root, folder)| {
-            let rest = path.as_os_str().as_bytes().strip_prefix(folder.as_os_str().as_bytes())?;
-            matches!(rest, [] | [b'/', ..]).then(|| Place { root: Some(*root), path: OsStr::from_bytes(rest).into() })
+            Some(Place { root: Some(*root), path: system::rest_after(path, folder)?.into() })
         });
         below.unwrap_or_else(|| Place { root: None, path: path.into() })
     }
@@ -68,15 +68,17 @@ impl Places {
 
     /// The roots whose paths occur in `bytes`.
     pub fn mentioned_in(&self, bytes: &[u8]) -> impl Iterator<Item = Root> {
-        let occurs = |path: &Path| memmem::find(bytes, path.as_os_str().as_bytes()).is_some();
+        let text = system::searchable(bytes);
+        let occurs =
+            move |path: &Path| memmem::find(&text, &system::searchable(path.as_os_str().as_encoded_bytes())).is_some();
         self.roots.iter().filter(move |(_, path)| occurs(path)).map(|&(root, _)| root)
     }
 
     /// Cuts a text at each path that starts with the checkout's, leaving that part out.
     pub fn split(&self, text: &[u8]) -> Vec<Vec<u8>> {
-        let checkout = self.root(Root::Checkout).as_os_str().as_bytes();
+        let checkout = self.root(Root::Checkout).as_os_str().as_encoded_bytes();
         let (mut pieces, mut start) = (Vec::new(), 0);
-        for at in memmem::find_iter(text, checkout).take_while(|_| !checkout.is_empty()) {
+        for at in memmem::find_iter(text, checkout).take_while(|_| system::HAS_ONE_SPELLING && !checkout.is_empty()) {
             if text.get(at + checkout.len()) == Some(&b'/') && !text[..at].last().is_some_and(is_plain) {
                 pieces.push(text[start..at].to_vec());
                 start = at + checkout.len();
@@ -87,7 +89,7 @@ impl Places {
     }
 
     pub fn join(&self, pieces: &[Vec<u8>]) -> Vec<u8> {
-        pieces.join(self.root(Root::Checkout).as_os_str().as_bytes())
+        pieces.join(self.root(Root::Checkout).as_os_str().as_encoded_bytes())
     }
 }
 

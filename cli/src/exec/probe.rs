@@ -4,22 +4,20 @@ use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use memchr::{memchr, memmem, memrchr};
 use serde::{Deserialize, Serialize};
 use shadercache_core::{Bucket, Space, Store};
 use shadercache_metadata::{HashKind, KeyBuilder};
 
 use super::places::{Place, Places, Root, is_plain};
-
-pub const LOADER_CACHE: &str = "/etc/ld.so.cache";
+use super::system::{self, installed, stamp};
 
 /// From this size on, a file's hash is remembered.
 const LARGE_BYTES: u64 = 64 << 10;
+/// Where a stamp has the date of the last change.
+const CHANGED_SECONDS: usize = 4;
 /// A file that changed more recently could change again and keep its times.
 const SETTLED: Duration = Duration::from_secs(2);
 
@@ -81,7 +79,7 @@ impl<'a> Prober<'a> {
 
     fn look(&self, probe: &Probe) -> io::Result<Answer> {
         let hash = |bytes: &[u8]| Answer::Hash(blake3::hash(bytes).into());
-        let root = |root| self.places.root(root).as_os_str().as_bytes();
+        let root = |root| self.places.root(root).as_os_str().as_encoded_bytes();
         Ok(match probe {
             Probe::Contents(place) | Probe::Kind(place) => {
                 let path = self.places.path(place);
@@ -93,13 +91,14 @@ impl<'a> Prober<'a> {
                     _ => Answer::Other,
                 }
             }
-            Probe::Link(place) => hash(fs::read_link(self.places.path(place))?.as_os_str().as_bytes()),
+            Probe::Link(place) => hash(fs::read_link(self.places.path(place))?.as_os_str().as_encoded_bytes()),
             Probe::Listing(place) => {
-                let names = fs::read_dir(self.places.path(place))?.map(|entry| Ok(entry?.file_name().into_vec()));
+                let names =
+                    fs::read_dir(self.places.path(place))?.map(|entry| Ok(entry?.file_name().into_encoded_bytes()));
                 hash(&Vec::from_iter(names.collect::<io::Result<BTreeSet<_>>>()?).join(&0))
             }
             Probe::Installed(names) => hash(&installed(names)),
-            Probe::Spelling(which) if root(*which).iter().all(is_plain) => Answer::Other,
+            Probe::Spelling(which) if !system::HAS_ONE_SPELLING || root(*which).iter().all(is_plain) => Answer::Other,
             Probe::Location(which) | Probe::Spelling(which) => hash(root(*which)),
         })
     }
@@ -109,39 +108,19 @@ impl<'a> Prober<'a> {
         if status.len() < LARGE_BYTES {
             return Ok(Answer::Hash(blake3::hash(&fs::read(path)?).into()));
         }
-        let mut key = KeyBuilder::new(HashKind::Blake3, "hash of a file");
-        let key = key.bytes(path.as_os_str().as_bytes()).list(stamp(status).into_iter(), KeyBuilder::number).finish();
+        let (mut key, before) = (KeyBuilder::new(HashKind::Blake3, "hash of a file"), stamp(path, status));
+        let key = key.bytes(path.as_os_str().as_encoded_bytes()).list(before.into_iter(), KeyBuilder::number).finish();
         if let Some(hash) = self.notes.get_vec(&key).ok().and_then(|note| note.try_into().ok()) {
             return Ok(Answer::Hash(hash));
         }
-        let changed = UNIX_EPOCH + Duration::from_secs(status.ctime().try_into().unwrap_or(0));
+        let changed = UNIX_EPOCH + Duration::from_secs(before[CHANGED_SECONDS].min(u32::MAX.into()));
         let has_settled = SystemTime::now().duration_since(changed).is_ok_and(|age| age > SETTLED);
         let file = File::open(path)?;
         let hash = blake3::Hasher::new().update_reader(&file)?.finalize();
-        if has_settled && stamp(&file.metadata()?) == stamp(status) {
+        if has_settled && stamp(path, &file.metadata()?) == before {
             // A lost note costs only the time.
             let _ = self.notes.put(&key, hash.as_bytes());
         }
         Ok(Answer::Hash(hash.into()))
     }
-}
-
-/// What any change to a file changes, unless it comes within one tick of the last.
-pub fn stamp(status: &Metadata) -> [u64; 6] {
-    let [modified, changed, nanoseconds] =
-        [status.mtime(), status.ctime(), status.ctime_nsec()].map(i64::cast_unsigned);
-    [status.dev(), status.ino(), status.len(), modified, changed, nanoseconds]
-}
-
-/// The paths in the loader's cache that end in one of these names. It keeps them as C strings.
-pub fn installed(names: &BTreeSet<OsString>) -> Vec<u8> {
-    let cache = fs::read(LOADER_CACHE).unwrap_or_default();
-    let mut paths = Vec::new();
-    for name in names {
-        for at in memmem::find_iter(&cache, &[b"/", name.as_bytes(), b"\0"].concat()) {
-            let start = memrchr(0, &cache[..at]).unwrap_or(0);
-            paths.extend(&cache[start..at + memchr(0, &cache[at..]).unwrap_or(0)]);
-        }
-    }
-    paths
 }

@@ -8,15 +8,13 @@ use std::process::Output;
 
 use memchr::memmem;
 
+use super::call::Call;
 use super::entries::Produced;
 use super::invocation::{Invocation, is_stream};
 use super::places::{Place, Root};
-use super::probe::{Answer, LOADER_CACHE, Probe, Prober, installed, stamp};
+use super::probe::{Answer, Probe, Prober};
+use super::system::{self, installed, library_stem, stamp};
 use super::uncached::Reason;
-use super::watch::Call;
-
-/// The C and C++ runtimes belong to the machine. With them in a key, no two machines would share an entry.
-const SYSTEM_LIBRARIES: [&str; 8] = ["libc", "libm", "libdl", "librt", "libpthread", "libgcc_s", "libstdc++", "libc++"];
 
 pub struct Recording<'a> {
     invocation: &'a Invocation<'a>,
@@ -62,17 +60,22 @@ impl<'a> Recording<'a> {
 
     pub fn note(&mut self, call: Call) {
         match call {
-            Call::Open { path, .. } | Call::Examine(path) | Call::ReadLink(path) if describes_machine(&path) => {}
-            Call::Open { path, flags } if flags & libc::O_ACCMODE != libc::O_RDONLY => {
-                if flags & libc::O_TRUNC == 0 || self.read.contains_key(&path) || !self.invocation.may_write(&path) {
+            Call::Read(path)
+            | Call::Write { path, .. }
+            | Call::List(path)
+            | Call::Examine(path)
+            | Call::ReadLink(path)
+                if describes_machine(&path) => {}
+            Call::Write { path, is_whole } => {
+                if !is_whole || self.read.contains_key(&path) || !self.invocation.may_write(&path) {
                     self.refuse("writes a file that is not one of its outputs");
                 }
                 self.add_output(path);
             }
             // slangc reads an output, and leaves it alone if it is right.
-            Call::Open { path, .. } if self.invocation.outputs().any(|output| output == path) => self.add_output(path),
-            Call::Open { path, flags } if flags & libc::O_DIRECTORY != 0 => _ = self.ask(Probe::Listing, &path),
-            Call::Open { path, .. } => self.open_to_read(&path),
+            Call::Read(path) if self.invocation.outputs().any(|output| output == path) => self.add_output(path),
+            Call::List(path) => _ = self.ask(Probe::Listing, &path),
+            Call::Read(path) => self.open_to_read(&path),
             Call::Examine(path) | Call::ReadLink(path) if self.invocation.places.leads_to_a_root(&path) => {
                 self.knows_checkout |= path == self.invocation.places.root(Root::Checkout);
             }
@@ -96,12 +99,12 @@ impl<'a> Recording<'a> {
     }
 
     fn open_to_read(&mut self, path: &Path) {
-        if let Some(stem) = library_stem(path) {
+        if library_stem(path).is_some() {
             self.library_folder = path.with_file_name("");
-            if SYSTEM_LIBRARIES.contains(&stem) || path == Path::new(LOADER_CACHE) {
+            if system::belongs_to_machine(path) {
                 return;
             }
-            self.libraries.extend(path.file_name().map(Into::into));
+            self.libraries.extend(path.file_name().filter(|_| system::may_be_installed(path)).map(Into::into));
         }
         self.has_read_source |= self.invocation.inputs.iter().any(|input| input.file_name() == path.file_name());
         let before = stamp_of(path);
@@ -210,13 +213,7 @@ impl<'a> Recording<'a> {
 }
 
 fn stamp_of(path: &Path) -> Option<[u64; 6]> {
-    fs::metadata(path).ok().as_ref().map(stamp)
-}
-
-/// `libc` for `/lib/libc.so.6`.
-fn library_stem(path: &Path) -> Option<&str> {
-    let (stem, rest) = path.file_name()?.to_str()?.split_once(".so")?;
-    (path == Path::new(LOADER_CACHE) || rest.bytes().all(|byte| byte == b'.' || byte.is_ascii_digit())).then_some(stem)
+    fs::metadata(path).ok().map(|status| stamp(path, &status))
 }
 
 /// What a runtime reads to count cores or to seed a hash table, and where output is thrown away.

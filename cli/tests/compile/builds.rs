@@ -1,20 +1,20 @@
 //! `-o` and `--depfile` under real build systems.
 
-use std::fs::{self, File};
-use std::os::unix::fs::{MetadataExt, symlink};
-use std::thread::sleep;
-use std::time::{Duration, SystemTime};
+use std::fs;
 
-use crate::project::{Project, VERTEX, files_in, fragment, has_tool};
+#[cfg(target_os = "linux")]
+use crate::project::has_tool;
+use crate::project::{Project, VERTEX, files_in, fragment};
 
 /// Runs a build command in a folder, and counts the compiles that it announces.
+#[cfg(target_os = "linux")]
 fn build(project: &Project, folder: &str, words: &str) -> usize {
     let (program, arguments) = words.split_once(' ').unwrap();
     let mut command = project.command(program);
     let output = command.current_dir(project.path(folder)).args(arguments.split(' ')).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     // The clock of a file system is coarse, and the next edit must be later than this build.
-    sleep(Duration::from_millis(20));
+    std::thread::sleep(std::time::Duration::from_millis(20));
     String::from_utf8_lossy(&output.stdout).matches("1 program:").count()
 }
 
@@ -25,7 +25,7 @@ fn unchanged_outputs_are_left_untouched() {
         project.compile("opengl shaders -o out --depfile out/all.d");
         let files = files_in(&project.path("out")).into_iter();
         let statuses = files.map(|file| fs::metadata(file).unwrap());
-        statuses.map(|status| (status.ino(), status.modified().unwrap())).collect::<Vec<_>>()
+        statuses.map(|status| (status.created().ok(), status.modified().unwrap())).collect::<Vec<_>>()
     };
     let first = stamps();
     assert_eq!(first.len(), 9 + 4 + 1);
@@ -36,6 +36,7 @@ fn unchanged_outputs_are_left_untouched() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn ninja_reruns_only_what_changed() {
     if !has_tool("ninja") {
         return;
@@ -47,12 +48,13 @@ fn ninja_reruns_only_what_changed() {
     let text = String::from_utf8(project.read(include)).unwrap();
     project.write(include, text.replace("uint tile;", "uint tile, spare;"));
     assert_eq!([ninja(), ninja()], [2, 0]);
-    let source = File::open(project.path("vulkan/shaders/raster/model.vert")).unwrap();
-    source.set_modified(SystemTime::now()).unwrap();
+    let source = fs::File::open(project.path("vulkan/shaders/raster/model.vert")).unwrap();
+    source.set_modified(std::time::SystemTime::now()).unwrap();
     assert_eq!([ninja(), ninja()], [1, 0]);
 }
 
 /// Builds `a.frag` through an include with an awkward path, then breaks, mends and deletes that.
+#[cfg(target_os = "linux")]
 fn follows_includes(project: &Project, words: &str, include: &str) {
     project.write("a.frag", fragment(&format!("#include \"{include}\""), "TINT"));
     project.write(include, "#define TINT 0.5");
@@ -70,6 +72,7 @@ fn follows_includes(project: &Project, words: &str, include: &str) {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn make_follows_includes() {
     if has_tool("make") {
         let project = Project::new();
@@ -81,6 +84,7 @@ fn make_follows_includes() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn cmake_follows_includes() {
     if has_tool("cmake") && has_tool("ninja") {
         let project = Project::new();
@@ -116,12 +120,13 @@ fn files_of_one_name_never_share_an_output() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_depfile_keeps_each_link_as_it_was_named() {
     let project = Project::new();
     project.write("low/level.glsl", "#include \"value.glsl\"").write("low/value.glsl", "#define LEVEL 1.0");
     project.write("a.frag", fragment("#include \"low/level.glsl\"", "LEVEL"));
     project.write("b.frag", fragment("#include \"quality/level.glsl\"", "LEVEL"));
-    symlink("low", project.path("quality")).unwrap();
+    std::os::unix::fs::symlink("low", project.path("quality")).unwrap();
     project.compile("vulkan1.0 a.frag b.frag -o out --depfile all.d").expect(0, 2, 0);
     let rules = String::from_utf8(project.read("all.d")).unwrap();
     assert!(rules.contains("out/b.frag.spv: b.frag quality/level.glsl quality/value.glsl\n"), "{rules}");
@@ -141,4 +146,14 @@ fn one_binary_can_be_named_and_its_metadata_left_out() {
     project.compile("vulkan1.1 . -o both.spv").misused("can hold one program, and there are 2");
     project.compile("opengl . -o both.spv").expect(0, 0, 1).says("can hold one stage");
     project.compile("opengl . -o both.spv/").expect(1, 0, 0);
+}
+
+#[test]
+fn a_list_of_files_can_have_one_rule() {
+    let project = Project::new();
+    project.write("a.vert", VERTEX).write("b c.frag", fragment("#include \"d.glsl\"", "1.0")).write("d.glsl", "");
+    project.write("list.txt", "\u{feff}a.vert\r\n\r\nb c.frag\r\n");
+    project.compile("vulkan1.0 --list list.txt -o out --depfile all.d --depfile-target stamp").expect(0, 2, 0);
+    assert!(project.read("all.d").starts_with(b"stamp: a.vert b\\ c.frag d.glsl\na.vert:\n"));
+    project.compile("vulkan1.0 --list absent.txt").misused("absent.txt");
 }

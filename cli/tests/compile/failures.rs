@@ -65,7 +65,7 @@ fn files_that_are_no_source_are_refused_by_cause() {
     let project = Project::new();
     let utf16: Vec<u8> = VERTEX.encode_utf16().flat_map(u16::to_le_bytes).collect();
     project.write("wide.vert", utf16).write("empty.shader_test", "[require]\n");
-    File::create(project.path("huge.vert")).unwrap().set_len(1 << 40).unwrap();
+    File::create(project.path("huge.vert")).unwrap().set_len(if cfg!(windows) { 17 << 20 } else { 1 << 40 }).unwrap();
     let run = project.compile("opengl .").expect(0, 0, 3);
     run.says("save it as UTF-8").says("limit of 16 MiB").says("no GLSL section");
 }
@@ -79,6 +79,7 @@ fn a_huge_array_of_structs_is_refused() {
 }
 
 #[test]
+#[cfg(unix)]
 fn names_print_as_text() {
     let project = Project::new();
     project.write("a\u{1b}[2J.vert", "#version 450\noops");
@@ -90,7 +91,7 @@ fn names_print_as_text() {
 fn wrong_usage_exits_with_two() {
     let project = Project::new();
     project.write("a.vert", VERTEX).write("notes.txt", "");
-    project.compile("opengl absent").misused("absent: No such file");
+    project.compile("opengl absent").misused("(os error 2)");
     project.compile("opengl notes.txt").misused("gives no shader stage");
     project.compile("metal a.vert").misused("vulkan1.4");
     project.compile("opengl a.vert -D 1X").misused("macro's name");

@@ -1,7 +1,5 @@
 //! Sources as people really save, name and include them.
 
-use std::os::unix::fs::symlink;
-
 use crate::project::{Project, VERTEX, fragment};
 
 #[test]
@@ -40,7 +38,8 @@ fn other_spellings_of_a_name_make_the_same_program() {
         project.write(vertex, VERTEX).write(frag, fragment("", "1.0"));
     }
     project.write("a/._sky.vert", [0u8; 4]).write("a/common.glsl", "no shader");
-    symlink("..", project.path("a/up")).unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("..", project.path("a/up")).unwrap();
     let run = project.compile("opengl . -o out").expect(0, 5, 0);
     assert!(run.each("key").iter().all(|key| *key == run.each("key")[0]));
     for output in ["b/SKY.VERT.spv", "c/sky.vert.spv", "e/sky.v2.vert.spv"] {

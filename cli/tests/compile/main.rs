@@ -2,7 +2,9 @@
 
 mod builds;
 mod caching;
+#[cfg(target_os = "linux")]
 mod driver;
+#[cfg(target_os = "linux")]
 mod exec;
 mod failures;
 mod files;
@@ -10,5 +12,8 @@ mod metadata;
 mod opengl;
 mod preprocessor;
 mod project;
+#[cfg(target_os = "linux")]
 mod recipes;
 mod vulkan;
+#[cfg(windows)]
+mod windows;

@@ -1,16 +1,18 @@
 //! Includes, held against glslc.
 
-use std::os::unix::fs::symlink;
+#[cfg(target_os = "linux")]
+use {crate::project::has_tool, fastrand::Rng, std::os::unix::fs::symlink};
 
-use fastrand::Rng;
+use crate::project::{Project, fragment};
 
-use crate::project::{Project, fragment, has_tool};
-
+#[cfg(target_os = "linux")]
 const FOLDERS: [&str; 4] = ["src", "src/near", "first", "second"];
+#[cfg(target_os = "linux")]
 const HEADERS: usize = 6;
 
 /// A file of terms. Each has a number of its own, so their sum shows which were reached, how often, and on what line.
 /// A header includes only later ones.
+#[cfg(target_os = "linux")]
 fn generate(random: &mut Rng, first_header: usize, strings: bool) -> String {
     let mut text = String::new();
     for _ in 0..random.usize(2..7) {
@@ -42,6 +44,7 @@ fn generate(random: &mut Rng, first_header: usize, strings: bool) -> String {
 }
 
 /// OpenGL's own GLSL has no `strings`.
+#[cfg(target_os = "linux")]
 fn tree(seed: u64, strings: bool) -> Project {
     let (project, random) = (Project::new(), &mut Rng::with_seed(seed));
     for header in 0..HEADERS {
@@ -64,6 +67,7 @@ fn tree(seed: u64, strings: bool) -> Project {
 }
 
 /// The value of each `OpConstant`.
+#[cfg(target_os = "linux")]
 fn constants(spirv: &[u8]) -> Vec<u32> {
     let words: Vec<_> = spirv.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect();
     let starts =
@@ -72,6 +76,7 @@ fn constants(spirv: &[u8]) -> Vec<u32> {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn generated_trees_compile_as_with_glslc() {
     if !has_tool("glslc") {
         return;
@@ -92,6 +97,7 @@ fn generated_trees_compile_as_with_glslc() {
 
 /// The driver's binary cannot be read, so it is asked for the length of an array.
 #[test]
+#[cfg(target_os = "linux")]
 fn generated_trees_mean_the_same_to_the_driver() {
     if crate::driver::with_driver().is_none() {
         return;
@@ -111,10 +117,14 @@ fn generated_trees_mean_the_same_to_the_driver() {
 
 /// Each target that can be tested here.
 pub fn targets() -> impl Iterator<Item = &'static str> {
-    ["opengl"].into_iter().chain(crate::driver::with_driver().map(|_| "driver"))
+    #[cfg(target_os = "linux")]
+    return ["opengl"].into_iter().chain(crate::driver::with_driver().map(|_| "driver"));
+    #[cfg(windows)]
+    return ["opengl"].into_iter();
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn pragma_once_counts_where_it_is_reached_and_through_links() {
     let project = Project::new();
     let includes = "#include \"lib/once.glsl\"\n#include \"link.glsl\"\n#include \"late.glsl\"\n#define STOP\n\

@@ -66,7 +66,8 @@ impl Project {
     /// A program that runs in the project, and finds this build of `shadercache` and its store.
     pub fn command(&self, program: &str) -> Command {
         let built = Path::new(env!("CARGO_BIN_EXE_shadercache")).parent().unwrap();
-        let path = format!("{}:{}", built.display(), env::var("PATH").unwrap());
+        let path =
+            env::join_paths([built.into()].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
         let mut command = Command::new(program);
         command.current_dir(self.path("")).env("PATH", path);
         for (name, _) in env::vars().filter(|(name, _)| name.starts_with("SHADERCACHE_")) {
@@ -99,12 +100,13 @@ impl Project {
         serde_json::from_slice(&output.stdout).unwrap()
     }
 
-    /// Holds every SPIR-V file under `folder` against spirv-val, and expects `count` of them.
+    /// Holds every SPIR-V file under `folder` against spirv-val, and expects `count` of them. On Windows they are
+    /// only counted: `.ci/windows` compares them with those of Linux.
     pub fn validate(&self, folder: &str, environment: &str, count: usize) {
         let mut modules = files_in(&self.path(folder));
         modules.retain(|file| file.extension().unwrap() == "spv");
         assert_eq!(modules.len(), count);
-        if !has_tool("spirv-val") {
+        if cfg!(windows) || !has_tool("spirv-val") {
             return;
         }
         for module in modules {
@@ -128,7 +130,7 @@ impl Run {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stderr.contains(text), "no {text:?} in:\n{}", self.stderr);
+        assert!(self.stderr.replace(std::path::MAIN_SEPARATOR, "/").contains(text), "no {text:?} in:\n{}", self.stderr);
         self
     }
 

@@ -86,6 +86,7 @@ impl Machine {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_shadercache"));
         command.args(args).current_dir(&self.home).stdin(Stdio::null()).env_clear();
+        command.envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)));
         command.env("HOME", self.home.path()).env("SHADERCACHE_DIR", self.path("store")).envs(self.env.clone());
         command
     }
@@ -135,6 +136,10 @@ pub fn flip_middle_byte(path: &Path) {
     fs::write(path, bytes).unwrap();
 }
 
+#[cfg(windows)]
+pub use shadercache_tests::disk_bytes as du;
+
+#[cfg(unix)]
 pub fn du(folder: &Path) -> u64 {
     let output = Command::new("du").arg("-sB1").arg(folder).output().unwrap();
     String::from_utf8(output.stdout).unwrap().split('\t').next().unwrap().parse().unwrap()

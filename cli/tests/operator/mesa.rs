@@ -9,7 +9,7 @@ use shadercache_core::Space;
 use shadercache_mesa_formats::Format;
 use writer::{FORMATS, Item, item, put};
 
-use crate::machine::{Machine, assert_has, du, snapshot};
+use crate::machine::{Machine, assert_has, snapshot};
 
 fn items() -> Vec<Item> {
     (0..10).map(|number| item(number, if number < 4 { 20 } else { 32 })).collect()
@@ -46,9 +46,13 @@ fn inspect_and_verify_read_every_format_and_change_nothing() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn disk_use_agrees_with_du() {
     let (machine, _) = with_cache(Format::MultiFile);
-    assert_eq!(machine.json(&["inspect", "mesa"])["disk_bytes"], du(&machine.path("mesa/mesa_shader_cache")));
+    assert_eq!(
+        machine.json(&["inspect", "mesa"])["disk_bytes"],
+        crate::machine::du(&machine.path("mesa/mesa_shader_cache"))
+    );
 }
 
 #[test]

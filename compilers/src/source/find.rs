@@ -157,11 +157,16 @@ fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> FindError {
     move |error| FindError::Unreadable(path.into(), error)
 }
 
+/// Windows cannot tell on every kind of drive.
+fn real_path(folder: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(folder).or_else(|error| if cfg!(windows) { std::path::absolute(folder) } else { Err(error) })
+}
+
 fn search_one(path: &Path, grouping: Grouping, skipped: &mut Vec<PathBuf>) -> Result<Root, FindError> {
     let takes = |file: &ShaderFile| file.stage.is_some() || grouping == Grouping::Linked;
     if fs::metadata(path).map_err(unreadable(path))?.is_dir() {
         let mut files = Vec::new();
-        let folder = fs::canonicalize(path).map_err(unreadable(path))?;
+        let folder = real_path(path).map_err(unreadable(path))?;
         walk(path, Path::new(""), &mut vec![folder.clone()], &mut |path, below| match ShaderFile::new(&path, below)
             .filter(takes)
         {
@@ -175,7 +180,7 @@ fn search_one(path: &Path, grouping: Grouping, skipped: &mut Vec<PathBuf>) -> Re
     if !takes(&file) {
         return Err(FindError::NotSeparate(path.into()));
     }
-    Ok(Root { folder: fs::canonicalize(path.with_file_name(".")).map_err(unreadable(path))?, files: vec![file] })
+    Ok(Root { folder: real_path(&path.with_file_name(".")).map_err(unreadable(path))?, files: vec![file] })
 }
 
 /// `inside` holds the real paths of the folders being searched, so that a link cannot loop.

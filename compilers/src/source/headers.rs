@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
@@ -53,16 +52,28 @@ impl Headers {
     }
 }
 
+#[cfg(unix)]
+fn identify(_: &Path, status: &fs::Metadata) -> io::Result<Inode> {
+    use std::os::unix::fs::MetadataExt;
+    Ok((status.dev(), status.ino()))
+}
+
+#[cfg(windows)]
+fn identify(path: &Path, _: &fs::Metadata) -> io::Result<Inode> {
+    let file = winapi_util::file::information(winapi_util::Handle::from_path_any(path)?)?;
+    Ok((file.volume_serial_number(), file.file_index()))
+}
+
 fn load(path: &Path, texts: &mut HashMap<Inode, Arc<Text>>) -> Option<io::Result<Header>> {
-    let identify = |status: fs::Metadata| (status.dev(), status.ino());
-    let inode = identify(fs::metadata(path).ok().filter(fs::Metadata::is_file)?);
+    let status = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
     let mut read = || {
+        let (inode, folder) = (identify(path, &status)?, path.with_file_name("."));
         let text = match texts.get(&inode) {
             Some(text) => text.clone(),
             None => Text::new(read_text(path).map_err(|error| io::Error::other(error.cause))?),
         };
         texts.insert(inode, text.clone());
-        Ok(Header { text, inode, folder: identify(fs::metadata(path.with_file_name("."))?) })
+        Ok(Header { text, inode, folder: identify(&folder, &fs::metadata(&folder)?)? })
     };
     Some(read())
 }

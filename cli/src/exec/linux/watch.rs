@@ -11,25 +11,14 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::process::{Output, Stdio};
 use std::sync::mpsc;
 use std::thread;
 
 use libc::{c_int, c_long, seccomp_notif, sock_filter};
 
-pub enum Call {
-    Open {
-        path: PathBuf,
-        flags: c_int,
-    },
-    /// `stat` or `access`.
-    Examine(PathBuf),
-    ReadLink(PathBuf),
-    WorkingFolder,
-    Execute,
-    /// What cannot be repeated from a record, or could not be made out.
-    Other(&'static str),
-}
+use super::call::Call;
+use super::invocation::Invocation;
 
 /// How a system call's arguments are read. A number is the position of the flags, and `true` means that a folder's
 /// descriptor comes before the path.
@@ -93,11 +82,12 @@ const CALLS: &[&[(c_long, Form)]] = &[
     ],
 ];
 
-/// Runs `command` to its end. After an error it has not run, or not far enough to write anything.
-pub fn run(mut command: Command, note: &mut dyn FnMut(Call)) -> io::Result<Output> {
+/// Runs the compiler to its end. After an error it has not run, or not far enough to write anything.
+pub fn run(invocation: &Invocation, note: &mut dyn FnMut(Call)) -> io::Result<Output> {
     if CALLS.is_empty() {
         return Err(io::ErrorKind::Unsupported.into());
     }
+    let mut command = invocation.command();
     let (sender, receiver) = mpsc::channel();
     let (finished, finishing) = io::pipe()?;
     // A filter binds one thread and its children, so this one starts the program while the caller's answers.
@@ -196,7 +186,13 @@ fn describe(request: &seccomp_notif, note: &mut dyn FnMut(Call)) {
         return note(Call::Other("names files from an open folder"));
     }
     match form {
-        Form::Open(_, flags) => note(Call::Open { path, flags: data.args[flags] as c_int }),
+        Form::Open(_, flags) => note(match data.args[flags] as c_int {
+            flags if flags & libc::O_ACCMODE != libc::O_RDONLY => {
+                Call::Write { path, is_whole: flags & libc::O_TRUNC != 0 }
+            }
+            flags if flags & libc::O_DIRECTORY != 0 => Call::List(path),
+            _ => Call::Read(path),
+        }),
         Form::ReadLink(_) => note(Call::ReadLink(path)),
         Form::ExamineLink(_, flags)
             if flags.is_none_or(|at| data.args[at] as c_int & libc::AT_SYMLINK_NOFOLLOW != 0) =>
