@@ -1,7 +1,7 @@
 #!/bin/sh
 # usage: capi/install.sh PREFIX [BUILD_DIR]
 #
-# Installs the libraries, headers and pkg-config file from BUILD_DIR (target/release) under PREFIX.
+# Installs the libraries, the headers, and the files for pkg-config and CMake from BUILD_DIR (target/release) under PREFIX.
 # No file names PREFIX, so the tree can be staged anywhere and moved.
 set -eu
 
@@ -14,21 +14,40 @@ prefix=$1
 build=${2:-${CARGO_TARGET_DIR:-$capi/../target}/release}
 version=$(sed -n 's/^version = "\(.*\)"$/\1/p' "$capi/../Cargo.toml")
 
-for library in libshadercache.so libshadercache.a; do
-    if [ ! -f "$build/$library" ]; then
-        echo "$build has no $library: run cargo build --release -p shadercache-capi" >&2
-        exit 1
+install_for_linux() {
+    install -s "$build/libshadercache.so" "$prefix/lib/libshadercache.so.1"
+    ln -sf libshadercache.so.1 "$prefix/lib/libshadercache.so"
+    # Only `run` uses the hook, so a driver's packager need not build it.
+    if [ -f "$build/libshadercache_egl_hook.so" ]; then
+        install -s "$build/libshadercache_egl_hook.so" "$prefix/lib"
     fi
-done
+    "$capi/seal.sh" "$build/libshadercache.a" "$prefix/lib/libshadercache.a"
+}
 
-install -d "$prefix/lib/pkgconfig" "$prefix/include/shadercache"
-install -s "$build/libshadercache.so" "$prefix/lib/libshadercache.so.1"
-ln -sf libshadercache.so.1 "$prefix/lib/libshadercache.so"
-# Only `run` uses the hook, so a driver's packager need not build it.
-if [ -f "$build/libshadercache_egl_hook.so" ]; then
-    install -s "$build/libshadercache_egl_hook.so" "$prefix/lib"
+install_for_windows() {
+    install -D "$build/shadercache.dll" "$prefix/bin/shadercache.dll"
+    install -m 644 "$build/libshadercache.dll.a" "$prefix/lib"
+}
+
+if [ -f "$build/shadercache.dll" ]; then
+    system=windows
+elif [ -f "$build/libshadercache.so" ] && [ -f "$build/libshadercache.a" ]; then
+    system=linux
+else
+    echo "$build has no library: run cargo build --release -p shadercache-capi" >&2
+    exit 1
 fi
-"$capi/seal.sh" "$build/libshadercache.a" "$prefix/lib/libshadercache.a"
+
+# usage: fill_in TEMPLATE FOLDER
+fill_in() {
+    filled=$2/$(basename -- "$1" .in)
+    sed "s/@VERSION@/$version/" "$1" > "$filled"
+    chmod 644 "$filled"
+}
+
+install -d "$prefix/lib/pkgconfig" "$prefix/lib/cmake/shadercache" "$prefix/include/shadercache"
+"install_for_$system"
 install -m 644 "$capi"/include/shadercache/*.h "$prefix/include/shadercache"
-sed "s/@VERSION@/$version/" "$capi/shadercache.pc.in" > "$prefix/lib/pkgconfig/shadercache.pc"
-chmod 644 "$prefix/lib/pkgconfig/shadercache.pc"
+install -m 644 "$capi"/cmake/*.cmake "$prefix/lib/cmake/shadercache"
+fill_in "$capi/shadercache.pc.in" "$prefix/lib/pkgconfig"
+fill_in "$capi/cmake/shadercache-config-version.cmake.in" "$prefix/lib/cmake/shadercache"
