@@ -4,11 +4,11 @@
 
 windows=x86_64-pc-windows-gnu
 
-# usage: from_debian PACKAGE...
-from_debian() {
-    if ! dpkg -s "$@" > /dev/null 2>&1; then
+# usage: need PROGRAM DEBIAN_PACKAGE...
+need() {
+    if ! command -v "$1" > /dev/null; then
         apt-get update -qq
-        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
+        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${@:2}"
     fi
 }
 
@@ -32,7 +32,7 @@ build_std() (
     mv "$work" "$1"
 )
 
-command -v x86_64-w64-mingw32-g++ > /dev/null || from_debian g++-mingw-w64-x86-64-posix
+need x86_64-w64-mingw32-g++ g++-mingw-w64-x86-64-posix
 if [[ ! -d $(rustc --print target-libdir --target $windows) ]]; then
     rust_version=$(rustc --version | cut -d' ' -f2)
     sysroot=${XDG_CACHE_HOME:-$HOME/.cache}/rust-$rust_version-$windows

@@ -3,7 +3,7 @@
 
 # shellcheck source=dist/mingw.sh
 . dist/mingw.sh
-command -v wine > /dev/null || from_debian wine wine64
+need wine wine wine64
 WINEPREFIX=$(realpath -m -- "${CARGO_TARGET_DIR:-target}/wine")
 # Wine takes the encoding of file names from the locale.
 export WINEPREFIX WINEDEBUG=-all LC_ALL=C.UTF-8 CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine
