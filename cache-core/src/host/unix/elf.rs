@@ -21,6 +21,10 @@ type ProgramHeader = libc::Elf64_Phdr;
 #[cfg(target_pointer_width = "32")]
 type ProgramHeader = libc::Elf32_Phdr;
 
+// The `libc` crate lacks these on Android.
+const WRITABLE: u32 = 2;
+const READABLE: u32 = 4;
+
 impl Object<'_> {
     fn of_type(&self, kind: u32) -> impl Iterator<Item = &ProgramHeader> {
         self.headers.iter().filter(move |header| header.p_type == kind)
@@ -43,7 +47,7 @@ impl Object<'_> {
         let (start, length) = (self.start(header), header.p_filesz as usize);
         let last = start.checked_add(length.checked_sub(1)?)?;
         self.of_type(libc::PT_LOAD).find(|load| {
-            load.p_flags & (libc::PF_R | libc::PF_W) == libc::PF_R && self.holds(load, start) && self.holds(load, last)
+            load.p_flags & (READABLE | WRITABLE) == READABLE && self.holds(load, start) && self.holds(load, last)
         })?;
         // SAFETY: the range lies in a read-only segment of an object that is still loaded.
         Some(unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(start), length) })
