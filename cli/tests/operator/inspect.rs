@@ -54,7 +54,9 @@ fn says_when_the_cap_is_too_small() {
     machine.run(&["limit", "1M"], 0);
     assert_eq!(machine.json(&["inspect"])["too_small"], false);
     for _launch in 0..4 {
-        let bucket = machine.bucket("racer", OLD_DRIVER);
+        // Whether upkeep gets any time would depend on the machine.
+        let options = shadercache_tests::options(&machine.path("store"), "racer", 0);
+        let bucket = shadercache_tests::open_with(&shadercache_core::Options { no_thread: true, ..options });
         for number in (0..800).filter(|&number| bucket.get(&key(number)).is_err()) {
             bucket.put(&key(number), &value(number)).unwrap();
         }

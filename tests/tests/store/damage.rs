@@ -71,19 +71,25 @@ fn any_file_may_be_cut_deleted_or_overwritten_between_two_calls() {
     for (name, how) in kinds.chain([""]).flat_map(|name| (0..4).map(move |how| (name, how))) {
         let dir = tempdir().unwrap();
         copy_store(original.path(), dir.path());
-        let bucket = open(dir.path(), "game", CAP);
+        let mut bucket = open(dir.path(), "game", CAP);
         fill(&bucket, [ENTRIES]);
         assert_eq!(count_hits(&bucket, 0..ENTRIES), ENTRIES as usize);
-        for file in files(dir.path(), name) {
+        let harmed = files(dir.path(), &name.replace('\\', "/"));
+        for file in &harmed {
             let len = file.metadata().unwrap().len();
             match how {
-                0 | 1 => fs::File::options().write(true).open(&file).unwrap().set_len(len / 2 * how).unwrap(),
-                2 => fs::remove_file(&file).unwrap(),
-                _ => fs::write(&file, std::iter::repeat_with(|| random.u8(..)).take(len as usize).collect::<Vec<_>>())
+                0 | 1 => fs::File::options().write(true).open(file).unwrap().set_len(len / 2 * how).unwrap(),
+                2 => fs::remove_file(file).unwrap(),
+                _ => fs::write(file, std::iter::repeat_with(|| random.u8(..)).take(len as usize).collect::<Vec<_>>())
                     .unwrap(),
             }
         }
         count_hits(&bucket, 0..ENTRIES);
+        // Wine 8 deletes an open file only when it is closed, and gives no sign of that before.
+        if how == 2 && harmed.iter().any(|file| file.exists()) {
+            drop(bucket);
+            bucket = open(dir.path(), "game", CAP);
+        }
         bucket.store().wait_for_idle();
         fill(&bucket, 0..=ENTRIES);
         assert_eq!(count_hits(&open(dir.path(), "next", CAP), 0..=ENTRIES), ENTRIES as usize + 1, "{name} {how}");
