@@ -4,6 +4,7 @@
 
 use shadercache_core::{Bucket, Options, Space, Store};
 use std::hint::black_box;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -45,7 +46,11 @@ impl Cache {
     fn get(&self, key: &[u8; 32]) -> Option<Vec<u8>> {
         match self {
             Cache::Ours(bucket) => bucket.get_vec(key).ok(),
-            Cache::Files(folder) => fs::read(path_of(folder, key)).ok(),
+            Cache::Files(folder) => {
+                // `fs::read` would ask for the length, which under Wine takes longer than all the rest.
+                let (file, mut value) = (fs::File::open(path_of(folder, key)).ok()?, Vec::with_capacity(64 << 10));
+                file.take(u64::MAX).read_to_end(&mut value).ok().map(|_| value)
+            }
         }
     }
 
