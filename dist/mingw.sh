@@ -16,17 +16,18 @@ need() {
 build_std() (
     work=$1.unfinished
     library=$work/source/lib/rustlib/src/rust/library
-    built=$work/lib/rustlib/$windows/lib
+    output=$work/lib/rustlib/$windows/lib
     rm -rf "$work"
-    mkdir -p "$built"
+    mkdir -p "$output"
     micromamba create -q -y --no-deps -p "$work/source" -c conda-forge "rust-src=$2"
-    export RUSTC_BOOTSTRAP=1 RUSTFLAGS="-Zforce-unstable-if-unmarked -Cembed-bitcode=yes -Cdebuginfo=0"
+    export RUSTC_BOOTSTRAP=1
     unset "${!CARGO_PROFILE_@}"
-    cargo build -q --release --target $windows --target-dir "$work/target" \
+    RUSTFLAGS="-Zforce-unstable-if-unmarked -Cembed-bitcode=yes -Cdebuginfo=0" \
+        cargo build -q --release --target $windows --target-dir "$work/target" \
         --manifest-path "$library/sysroot/Cargo.toml" --features backtrace,panic-unwind
-    cp "$work/target/$windows/release/deps/"*.rlib "$built"
+    cp "$work/target/$windows/release/deps/"*.rlib "$output"
     for object in rsbegin rsend; do
-        rustc --target $windows --emit obj -Awarnings -o "$built/$object.o" "$library/rtstartup/$object.rs"
+        rustc --target $windows --emit obj -Awarnings -o "$output/$object.o" "$library/rtstartup/$object.rs"
     done
     rm -rf "$work/source" "$work/target"
     mv "$work" "$1"

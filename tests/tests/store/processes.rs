@@ -136,6 +136,7 @@ fn the_lock_holds_across_pid_namespaces_and_when_another_handle_closes() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine 8 cannot delete a folder whose files are open")]
 fn writers_meet_again_after_the_folder_is_deleted() {
     let dir = tempdir().unwrap();
     let cache = dir.path().join("cache");
