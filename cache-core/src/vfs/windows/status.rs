@@ -22,11 +22,8 @@ use windows_sys::Win32::System::IO::IO_STATUS_BLOCK;
 
 fn check_nt(result: NTSTATUS) -> io::Result<()> {
     // SAFETY: it takes no pointer.
-    if result >= 0 {
-        Ok(())
-    } else {
-        Err(io::Error::from_raw_os_error(unsafe { RtlNtStatusToDosError(result) } as i32))
-    }
+    let error = (result < 0).then(|| unsafe { RtlNtStatusToDosError(result) });
+    error.map_or(Ok(()), |code| Err(io::Error::from_raw_os_error(code as i32)))
 }
 
 /// `GetFileInformationByHandle` would ask about the volume too.
