@@ -4,7 +4,7 @@ use crate::host;
 use std::sync::RwLock;
 
 /// When it is full, what was added first goes. That is dropped with no lock held, since closing a
-/// deleted file can take milliseconds.
+/// file can be slow.
 pub(crate) struct Recent<K, V> {
     items: RwLock<Vec<(K, V)>>,
     capacity: usize,

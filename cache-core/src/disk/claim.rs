@@ -1,6 +1,7 @@
 //! The right to append to a segment or to delete it, which one handle has at a time.
 
 use super::folder::Folder;
+use super::lasting::Lasting;
 use super::segments::READER_LOCK;
 use crate::format::record::ALIGN;
 use crate::format::slot::{Place, SegmentId, Tier};
@@ -16,7 +17,7 @@ static ZEROS: [u8; 16 << 10] = [0; 16 << 10];
 
 pub(crate) struct Claim {
     pub id: SegmentId,
-    file: Box<dyn File>,
+    file: Lasting,
     identity: u64,
     /// Where the records end.
     pub end: u64,
@@ -27,13 +28,13 @@ pub(crate) struct Claim {
 impl Claim {
     /// `None` if another handle or program has the segment, or it has gone.
     pub fn take(folder: &Folder, id: SegmentId) -> io::Result<Option<Claim>> {
-        match folder.vfs.open(&folder.segment_path(id), Open::Write) {
+        match folder.open_lasting(&folder.segment_path(id), Open::Write) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ResourceBusy) => Ok(None),
             file => Claim::lock(id, file?),
         }
     }
 
-    fn lock(id: SegmentId, file: Box<dyn File>) -> io::Result<Option<Claim>> {
+    fn lock(id: SegmentId, file: Lasting) -> io::Result<Option<Claim>> {
         if !file.try_lock(Lock::Exclusive(CLAIM_LOCK))? {
             return Ok(None);
         }
@@ -46,7 +47,8 @@ impl Claim {
         for attempt in 0..8 {
             let unique = [host::nanos(), folder.vfs.date().into(), std::ptr::from_ref(&attempt).addr() as u64];
             let id = SegmentId::new(checksum(attempt, &words_to_bytes(unique)), tier);
-            match folder.vfs.open(&folder.segment_path(id), Open::CreateNew).and_then(|file| Claim::lock(id, file)) {
+            match folder.open_lasting(&folder.segment_path(id), Open::CreateNew).and_then(|file| Claim::lock(id, file))
+            {
                 Ok(Some(claim)) => return Ok(claim),
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
                 // Maintenance found it empty.

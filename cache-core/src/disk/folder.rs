@@ -1,5 +1,6 @@
 //! A store's folder, and the names in it.
 
+use super::lasting::Lasting;
 use crate::Off;
 use crate::format::slot::SegmentId;
 use crate::vfs::{File, Open, Status, Vfs, if_found};
@@ -51,16 +52,19 @@ pub(crate) struct Folder {
     pub format_1: PathBuf,
     /// The state's lock was last waited for in vain.
     pub is_state_stuck: AtomicBool,
+    /// See [`Lasting`].
+    closes_aside: bool,
 }
 
 impl Folder {
-    pub fn new(vfs: Arc<dyn Vfs>, top: &Path) -> Folder {
+    pub fn new(vfs: Arc<dyn Vfs>, top: &Path, closes_aside: bool) -> Folder {
         Folder {
             vfs,
             top: top.to_owned(),
             own: top.join(FORMAT),
             format_1: top.join(FORMAT_1),
             is_state_stuck: AtomicBool::new(false),
+            closes_aside,
         }
     }
 
@@ -103,6 +107,10 @@ impl Folder {
 
     pub fn open(&self, name: &str, how: Open) -> io::Result<Box<dyn File>> {
         self.vfs.open(&self.path(name), how)
+    }
+
+    pub(super) fn open_lasting(&self, path: &Path, how: Open) -> io::Result<Lasting> {
+        Ok(Lasting::new(self.vfs.open(path, how)?, self.closes_aside))
     }
 
     /// Empty if the folder is missing.

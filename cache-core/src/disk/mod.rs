@@ -11,6 +11,7 @@ pub(crate) mod format_1;
 pub(crate) mod index;
 pub(crate) mod inventory;
 pub(crate) mod labels;
+mod lasting;
 mod reader;
 mod segments;
 pub(crate) mod state;

@@ -2,12 +2,13 @@
 
 use super::folder::{Folder, dictionary_name};
 use super::index::LEASE;
+use super::lasting::Lasting;
 use crate::format::codec::Decoders;
 use crate::format::dictionary::Dictionary;
 use crate::format::record::{Encoding, Fault, Record, Trailer};
 use crate::format::slot::{SegmentId, Slot, Tier};
 use crate::recent::Recent;
-use crate::vfs::{File, Lock, Map, Open};
+use crate::vfs::{Lock, Map, Open};
 use crate::{Hit, host};
 use std::io;
 use std::sync::{Arc, Mutex};
@@ -46,7 +47,7 @@ type Stamp = Option<(u64, u64, u64)>;
 
 pub(crate) struct Segments {
     folder: Arc<Folder>,
-    files: Recent<SegmentId, Arc<dyn File>>,
+    files: Recent<SegmentId, Arc<Lasting>>,
     maps: Recent<SegmentId, Arc<Map>>,
     /// By whether it is format 1's, and its number.
     dictionaries: Recent<(bool, u16), (Stamp, Arc<Dictionary>)>,
@@ -67,9 +68,9 @@ impl Segments {
     }
 
     #[inline(always)]
-    fn file(&self, id: SegmentId) -> io::Result<Arc<dyn File>> {
+    fn file(&self, id: SegmentId) -> io::Result<Arc<Lasting>> {
         self.files.get_or_add(id, || {
-            let file = self.folder.vfs.open(&self.folder.segment_path(id), Open::Read)?;
+            let file = self.folder.open_lasting(&self.folder.segment_path(id), Open::Read)?;
             let _ = file.try_lock(Lock::Shared(READER_LOCK));
             Ok(file.into())
         })
@@ -77,12 +78,12 @@ impl Segments {
 
     #[inline(always)]
     pub fn record(&self, slot: &Slot) -> Result<Record, Fault> {
-        Record::read(&*self.file(slot.place.segment)?, slot.extent())
+        Record::read(&**self.file(slot.place.segment)?, slot.extent())
     }
 
     /// The key and the trailer, and as a rule not the payload.
     pub fn suffix(&self, slot: &Slot) -> Result<Record, Fault> {
-        Record::read_suffix(&*self.file(slot.place.segment)?, slot.extent())
+        Record::read_suffix(&**self.file(slot.place.segment)?, slot.extent())
     }
 
     /// As [`Segments::record`], for a host that is likely to want the next one too.

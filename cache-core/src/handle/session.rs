@@ -42,7 +42,7 @@ pub(crate) struct Session {
 
 impl Session {
     pub fn open(settings: &Arc<Settings>, vfs: Arc<dyn Vfs>) -> Session {
-        let disk = Disk::new(&Arc::new(Folder::new(vfs, &settings.dir.value)), MAX_OPEN_SEGMENTS);
+        let disk = Disk::new(&Arc::new(Folder::new(vfs, &settings.dir.value, !settings.no_thread)), MAX_OPEN_SEGMENTS);
         let off = settings.off.clone().or_else(|| match disk.index.chains.list() {
             Err(Failure::Off(off)) => Some(off),
             _ => None,

@@ -44,8 +44,10 @@ pub(crate) struct Maintenance<'a> {
 }
 
 impl<'a> Maintenance<'a> {
-    pub fn begin(folder: &Arc<Folder>, default_cap: u64, urgency: Urgency<'a>) -> Result<Maintenance<'a>, Failure> {
+    pub fn begin(folder: &Folder, default_cap: u64, urgency: Urgency<'a>) -> Result<Maintenance<'a>, Failure> {
         let patience = matches!(urgency, Urgency::Awaited).then_some(PATIENCE);
+        // The room of what it deletes is wanted at once.
+        let folder = &Arc::new(Folder::new(folder.vfs.clone(), &folder.top, false));
         let turn = Turn::take(folder, patience)?;
         Ok(Maintenance {
             disk: Disk::new(folder, MAX_OPEN_SEGMENTS),

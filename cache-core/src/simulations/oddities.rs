@@ -141,3 +141,20 @@ fn tiny_entries_with_no_upkeep_leave_half_the_cap_to_records() {
     assert!(u64::from(shards) * 4096 <= MIB / 8, "{shards} shards");
     assert!((29_900..30_000u32).filter(|entry| bucket.get(&entry.to_le_bytes()).is_ok()).count() > 80);
 }
+
+/// A device that is told of freed blocks can take a tenth of a second over them.
+#[test]
+fn the_hosts_thread_frees_no_deleted_file() {
+    let disk = Simulated::with_rules(false);
+    fill(&open(&disk, MIB), 0..450);
+    let bucket = open_with(&disk, &options(MIB));
+    // It keeps the turn at upkeep, so the puts have to give up segments, which the gets have opened.
+    let operator = open(&disk, MIB);
+    let turn = operator.store().handle().begin_maintenance().unwrap();
+    assert_eq!(count_hits(&bucket, 0..450), 450);
+    fill(&bucket, 450..1500);
+    assert_eq!(count_hits(&bucket, 0..100), 0);
+    drop(bucket);
+    assert!(!disk.contents().freeing_threads.contains(&std::thread::current().id()));
+    drop(turn);
+}

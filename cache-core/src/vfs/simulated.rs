@@ -78,6 +78,8 @@ pub(crate) struct Contents {
     /// Files that have been deleted, and keep their names until they are closed.
     pending: BTreeSet<usize>,
     pub events: Vec<Event>,
+    /// The threads that have closed a deleted file.
+    pub freeing_threads: Vec<std::thread::ThreadId>,
     pub date: u32,
 }
 
@@ -427,6 +429,8 @@ impl Drop for Opened {
         let mut contents = self.disk.contents();
         contents.locks.retain(|&(_, open, ..)| open != self.number);
         contents.holders.retain(|&(_, open, ..)| open != self.number);
+        let status = contents.status(self.file);
+        contents.freeing_threads.extend((!status.is_linked && status.len > 0).then(|| std::thread::current().id()));
         contents.finish_deleting(self.file);
     }
 }

@@ -153,7 +153,7 @@ impl Chains {
             chain.read_ahead_if_cold(now);
         }
         if let Some(table) = chain.only_table() {
-            chain.snapshot.note_hit(table, now, || self.folder.vfs.open(&self.path(table.name), Open::Read));
+            chain.snapshot.note_hit(table, now, || self.folder.open_lasting(&self.path(table.name), Open::Read));
         }
     }
 
@@ -197,10 +197,9 @@ impl Chains {
     }
 
     fn open(&self, name: TableName, path: &Path) -> io::Result<Arc<Table>> {
-        let vfs = &self.folder.vfs;
-        let (file, unwritable) = match vfs.open(path, Open::Write) {
+        let (file, unwritable) = match self.folder.open_lasting(path, Open::Write) {
             Ok(file) => (file, None),
-            Err(error) => (vfs.open(path, Open::Read)?, Some(error.kind())),
+            Err(error) => (self.folder.open_lasting(path, Open::Read)?, Some(error.kind())),
         };
         let (identity, (stuck, writers)) = (file.glance()?.identity, Default::default());
         Ok(Arc::new(Table { name, identity, file, unwritable, stuck, writers }))

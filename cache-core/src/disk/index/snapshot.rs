@@ -2,11 +2,11 @@
 
 use super::table::{BUCKET_BYTES, SHARD_BYTES, Table, TableName, in_bucket};
 use super::writers::{self, LEASE, Stamp};
+use crate::disk::lasting::Lasting;
 use crate::format::slot::Slot;
 use crate::format::tag::Tag;
 use crate::format::word;
 use crate::host;
-use crate::vfs::File;
 use std::io;
 use std::sync::{Arc, Mutex};
 
@@ -46,7 +46,7 @@ impl TableCopy {
 struct Leased {
     copy: Arc<TableCopy>,
     /// An open of its own, so that this handle's writer sees its lock too.
-    file: Box<dyn File>,
+    file: Lasting,
     stamp: Stamp,
     valid_until: u64,
 }
@@ -62,7 +62,7 @@ impl Snapshot {
 
     /// Takes a copy once the file has served so many hits that they cost about as much.
     #[inline]
-    pub fn note_hit(&self, table: &Table, now: u64, open: impl FnOnce() -> io::Result<Box<dyn File>>) {
+    pub fn note_hit(&self, table: &Table, now: u64, open: impl FnOnce() -> io::Result<Lasting>) {
         let Some(Ok(mut state)) = (table.name.shards <= MAX_SHARDS).then(|| self.0.try_lock()) else { return };
         state.hits += u32::from(state.leased.is_none());
         if state.hits > table.name.shards / 2 {
@@ -81,7 +81,7 @@ impl Snapshot {
 
 impl Leased {
     #[cold]
-    fn take(table: &Table, file: Box<dyn File>, now: u64) -> io::Result<Option<Leased>> {
+    fn take(table: &Table, file: Lasting, now: u64) -> io::Result<Option<Leased>> {
         let is_same_file = file.glance()?.identity == table.identity;
         let Some(stamp) = writers::begin_copying(&*file)?.filter(|_| is_same_file) else { return Ok(None) };
         let bytes = file.read_vec(0, table.name.bytes() as usize)?;

@@ -4,11 +4,12 @@
 //! or, with that bucket's flag set, anywhere in the shard.
 
 use super::writers::Writers;
+use crate::disk::lasting::Lasting;
 use crate::format::slot::{Slot, Usage};
 use crate::format::tag::Tag;
 use crate::format::word;
 use crate::host;
-use crate::vfs::{File, Lock};
+use crate::vfs::Lock;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::io::{self, ErrorKind};
@@ -86,7 +87,7 @@ pub(crate) type Matches = SmallVec<[Option<Slot>; 2]>;
 
 pub(super) struct Table {
     pub name: TableName,
-    pub file: Box<dyn File>,
+    pub file: Lasting,
     pub identity: u64,
     /// Why the file is open for reading only.
     pub unwritable: Option<ErrorKind>,
