@@ -25,9 +25,6 @@ const COMMANDS: [&str; 6] = ["sh", "bash", "shell", "console", "bat", "powershel
 const BUILD_FILES: [&str; 3] = ["make", "ninja", "cmake"];
 const NO_RECIPES: [&str; 7] = ["text", "rust", "c", "cpp", "glsl", "json", "toml"];
 
-/// Pages that are left out until their long recipes say what runs them.
-const UNMARKED: [&str; 5] = ["README.md", "developing.md", "embedding.md", "mesa.md", "performance.md"];
-
 /// `cargo run` starts what `cargo test` has built. No recipe may build anything else, or change the machine.
 const PRELUDE: &str = r#"
 cargo() {
@@ -90,7 +87,7 @@ fn built() -> &'static Path {
 
 fn pages() -> impl Iterator<Item = PathBuf> {
     let pages = files_in(&workspace().join("docs")).into_iter().filter(|page| page.extension().unwrap() == "md");
-    pages.chain([workspace().join("README.md")]).filter(|page| !UNMARKED.iter().any(|name| page.ends_with(name)))
+    pages.chain([workspace().join("README.md")])
 }
 
 /// Those that nothing else runs.
