@@ -121,7 +121,7 @@ fn shares_through_a_real_server() {
     machine.env.push(("AWS_SECRET_ACCESS_KEY", "wrong-secret".into()));
     assert_has(&machine.run(&["pull", "s3://shaders"], 1).stderr, &["(SignatureDoesNotMatch)"]);
     machine.env.push(("AWS_SECRET_ACCESS_KEY", format!("{SECRET}\r\n")));
-    assert_eq!(machine.json(&["pull", "s3://shaders"])["entries"], 1);
+    assert_eq!(machine.json(&["pull", "s3://shaders"])["entries"], 2, "the program, and the list of its includes");
     assert_has(&machine.run(&["pull", "s3://shaers"], 1).stderr, &["(NoSuchBucket)"]);
 }
 
