@@ -15,6 +15,8 @@ use crate::format::slot::{SegmentId, Slot, Tier, Usage};
 const LONG_UNUSED_SECONDS: u64 = 30 * 24 * 3600;
 /// A segment is worth copying when one part in so many of it is dead.
 const WASTE_PARTS: u64 = 8;
+/// A put spares a segment when one part in so many of it is protected, which only upkeep would save.
+const FAVOURITE_PARTS: u64 = 32;
 /// Recipes are spared while they take less than one part in so many of the cap.
 const RECIPE_PARTS: u64 = 4;
 
@@ -112,8 +114,9 @@ fn last_resort(stats: &Stats) -> Option<(&SegmentStats, Keep)> {
 
 /// The segments outside the main tier that a put should be as slow to give up, sorted.
 pub(crate) fn favourites(stats: &Stats) -> Vec<SegmentId> {
-    let is_favourite =
-        |segment: &&SegmentStats| segment.id.tier() != Tier::Main && segment.protected_bytes > segment.len / 4;
+    let is_favourite = |segment: &&SegmentStats| {
+        segment.id.tier() != Tier::Main && segment.protected_bytes > segment.len / FAVOURITE_PARTS
+    };
     let mut favourites: Vec<_> = stats.segments.iter().filter(is_favourite).map(|segment| segment.id).collect();
     favourites.sort_unstable();
     favourites
