@@ -328,7 +328,10 @@ impl Session {
     /// Steps on the caller's thread until nothing is left, and there is room for `needed` bytes.
     fn catch_up(&self, needed: u64, urgency: Urgency<'_>) {
         self.report();
-        while self.step(needed, urgency) {}
+        while self.step(needed, urgency) {
+            // On Windows a drained table may count against the cap until this handle has closed it too.
+            let _ = self.disk.index.chains.current();
+        }
         self.after_maintenance();
     }
 
