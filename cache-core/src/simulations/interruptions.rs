@@ -155,6 +155,10 @@ fn a_lone_writer_that_is_stopped_anywhere_overwrites_nothing() {
 
 #[test]
 fn a_key_that_a_stopped_lone_writer_and_another_both_put_has_one_slot() {
+    // A writer is never lone there.
+    if Simulated::new().contents().is_windows {
+        return;
+    }
     let check = |disk: &Simulated, nth| {
         let (bucket, key) = (open(disk, CAP), 1002u32.to_le_bytes());
         let chain = bucket.store().handle().disk.index.chains.current().unwrap();

@@ -12,7 +12,7 @@ use fastrand::Rng;
 use std::ops::Range;
 use std::sync::Arc;
 
-const DIR: &str = "/store";
+const DIR: &str = if cfg!(windows) { "C:\\store" } else { "/store" };
 const MIB: u64 = 1 << 20;
 const DAY: u32 = 24 * 3600;
 

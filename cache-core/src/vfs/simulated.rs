@@ -72,7 +72,7 @@ pub(crate) struct Contents {
     /// The file, the open of it, the lock's number, and whether it is exclusive.
     locks: Vec<(usize, u64, u32, bool)>,
     opens: u64,
-    is_windows: bool,
+    pub is_windows: bool,
     /// The file, the open of it, who has that, and whether it is for writing.
     holders: Vec<(usize, u64, Holder, bool)>,
     /// Files that have been deleted, and keep their names until they are closed.

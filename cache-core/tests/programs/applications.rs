@@ -93,7 +93,8 @@ fn executables_of_one_name_share_nothing() {
     machine.install(racer).install(puzzle);
     assert_eq!([machine.launch(racer, "road"), machine.launch(puzzle, "tile")], ["", ""]);
     assert_eq!(machine.launch(racer, "car"), "road ROAD");
-    fs::remove_file(machine.path(racer)).unwrap();
+    // Windows may refuse to delete a program that has only just ended.
+    fs::rename(machine.path(racer), machine.path("gone")).unwrap();
     assert_eq!(machine.launch(puzzle, "gem"), "tile TILE");
 }
 

@@ -63,6 +63,7 @@ fn a_pipeline_cache_belongs_to_one_application_and_device() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn saving_an_unchanged_pipeline_cache_writes_nothing() {
     let written = || {
         let io = std::fs::read_to_string("/proc/thread-self/io").ok()?;
