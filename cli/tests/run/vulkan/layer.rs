@@ -104,8 +104,9 @@ fn pipelines_that_share_stages_are_each_stored_whole() {
 fn threads_and_devices_share_the_store() {
     for machine in machines() {
         let counts = machine.run("0 12 compute graphics threads again");
-        // ANV may give a process's second instance other keys, with or without the layer.
-        assert!(counts == [24, 24] || machine.driver == "anv" && counts == [0, 48], "{}: {counts:?}", machine.driver);
+        // ANV may give a process's second instance other keys for either kind of pipeline, with or without the layer.
+        let has_other_keys = machine.driver == "anv" && [[12, 36], [0, 48]].contains(&counts);
+        assert!(counts == [24, 24] || has_other_keys, "{}: {counts:?}", machine.driver);
     }
 }
 
