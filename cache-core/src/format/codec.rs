@@ -72,8 +72,7 @@ impl Effort {
                 CParameter::MinMatch(7),
                 CParameter::LiteralCompressionMode(ParamSwitch::Disable),
             ],
-            Effort::Tight => &[CParameter::CompressionLevel(6)],
-            Effort::Thorough => &[CParameter::CompressionLevel(9)],
+            Effort::Tight | Effort::Thorough => &[CParameter::CompressionLevel(9)],
         }
     }
 }
