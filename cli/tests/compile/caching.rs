@@ -129,6 +129,7 @@ fn compiles_go_on_with_the_cache_off() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn hits_start_no_compiler() {
     if !crate::project::has_tool("strace") {
         return;

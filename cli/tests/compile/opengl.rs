@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::project::{Project, VERTEX, files_in, fragment, has_tool, named};
+use crate::project::{Project, VERTEX, files_in, fragment, named};
 
 #[test]
 fn the_examples_compile_validate_and_then_hit_byte_for_byte() {
@@ -39,6 +39,7 @@ fn the_examples_have_the_metadata_that_they_declare() {
 }
 
 #[test]
+#[cfg(unix)]
 fn what_is_left_open_is_assigned_alike_in_every_stage() {
     let project = Project::new();
     let vertex = "#version 450
@@ -61,7 +62,7 @@ fn what_is_left_open_is_assigned_alike_in_every_stage() {
     assert_eq!(named(&program["uniforms"], "both")["location"], 2);
     assert_eq!(named(&program["uniform_blocks"], "Fixed")["binding"], 0);
     assert_eq!(named(&program["uniform_blocks"], "Free")["binding"], 1);
-    if !has_tool("spirv-dis") {
+    if !crate::project::has_tool("spirv-dis") {
         return;
     }
     for (stage, own) in [("vert", " Binding 1"), ("frag", "%placed Location 1")] {
