@@ -135,7 +135,7 @@ impl Store {
     /// The cap in force, as [`Store::summary`] gives it, but with no scan.
     pub fn limit(&self) -> u64 {
         let (settings, handle) = (self.settings(), self.handle());
-        let stored = || handle.has_store().ok().filter(|has| *has).and_then(|_| handle.disk.inventory().ok()?.cap);
+        let stored = || handle.has_store().ok().filter(|has| *has).and_then(|_| handle.disk.cap().ok()?);
         settings.imposed_cap.as_ref().map(|cap| cap.value).or_else(stored).unwrap_or(settings.initial_cap.value)
     }
 

@@ -44,20 +44,26 @@ pub(crate) struct Inventory {
 }
 
 impl Inventory {
+    /// The cap that is written down, in either format, and whether this format's file has it.
+    pub fn cap(folder: &Folder, has_format_1: bool) -> io::Result<(Option<u64>, bool)> {
+        match read_cap(folder, &folder.path(CAP))? {
+            None if has_format_1 => Ok((read_cap(folder, &folder.format_1.join(format_1::LIMIT))?, false)),
+            own => Ok((own, own.is_some())),
+        }
+    }
+
     pub fn take(folder: &Folder, has_format_1: bool) -> io::Result<Inventory> {
         host::check_memory()?;
         let (state, capacity) = (State::read(folder)?, folder.vfs.capacity(&folder.top));
+        let (cap, has_cap_file) = Inventory::cap(folder, has_format_1)?;
         let mut inventory = Inventory {
-            cap: read_cap(folder, &folder.path(CAP))?,
+            cap,
+            has_cap_file,
             awaits_migration: has_format_1 && state.migrations == 0,
             spare: capacity.as_ref().map_or(u64::MAX, |disk| disk.free.saturating_sub((disk.total / 20).min(1 << 30))),
             state,
             ..Inventory::default()
         };
-        inventory.has_cap_file = inventory.cap.is_some();
-        if has_format_1 && !inventory.has_cap_file {
-            inventory.cap = read_cap(folder, &folder.format_1.join(format_1::LIMIT))?;
-        }
         // Network file systems give the size of a transfer.
         let block = capacity.map_or(4096, |disk| disk.block.clamp(512, 128 << 10));
         for (name, table) in folder.list(&folder.path(INDEX))? {

@@ -63,6 +63,11 @@ impl Disk {
         Ok(Inventory::take(&self.folder, self.index.chains.current()?.has_format_1)?)
     }
 
+    /// As the inventory has it, with no listing.
+    pub fn cap(&self) -> Result<Option<u64>, Failure> {
+        Ok(Inventory::cap(&self.folder, self.index.chains.current()?.has_format_1)?.0)
+    }
+
     /// The slots that carry `tag`, the one that counts first.
     #[inline(always)]
     pub fn candidates(&self, chain: &Chain, tag: Tag, is_thorough: bool) -> io::Result<Matches> {
