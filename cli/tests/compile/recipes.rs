@@ -7,6 +7,9 @@
 //! - `<!-- on another machine -->`: it starts with an empty store.
 //! - `<!-- prints TEXT -->`: its output has this text.
 
+#[path = "../../../capi/tests/support/mod.rs"]
+#[allow(dead_code, reason = "only the building is needed here")]
+mod libraries;
 #[path = "../../../mesa-formats/tests/writer/mod.rs"]
 #[allow(dead_code, reason = "one entry is enough here")]
 mod mesa;
@@ -171,6 +174,8 @@ fn run_page(page: &Path) -> Result<(), String> {
 #[test]
 fn every_block_of_commands_runs() {
     assert!(pages().flat_map(|page| recipes(&page, &COMMANDS)).count() > 10);
+    // `run` preloads one.
+    libraries::build_libraries();
     let failures: String = pages().filter_map(|page| run_page(&page).err()).collect();
     assert!(failures.is_empty(), "{failures}");
 }
