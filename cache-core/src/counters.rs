@@ -14,7 +14,7 @@ macro_rules! counters {
 
         /// [`Counters`] that threads share.
         #[derive(Default)]
-        pub(crate) struct Tally {
+        pub(crate) struct SharedCounters {
             $(pub $name: AtomicU64,)*
         }
 
@@ -28,7 +28,7 @@ macro_rules! counters {
             }
         }
 
-        impl Tally {
+        impl SharedCounters {
             pub fn snapshot(&self) -> Counters {
                 Counters { $($name: self.$name.load(Relaxed),)* }
             }

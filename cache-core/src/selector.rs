@@ -2,12 +2,12 @@
 
 use crate::Space;
 use crate::disk::catalog::Catalog;
+use crate::errors::Failure;
 use crate::format::record;
 use crate::format::slot::{Place, Slot};
 use crate::format::tag::Tag;
 use crate::format::{hex, shortened};
 use crate::host;
-use crate::outcome::Failure;
 use std::io;
 use std::ops::ControlFlow;
 use std::time::Duration;

@@ -72,7 +72,7 @@ impl Store {
     /// What this handle has seen and done in this process. Entries that a put gave up to make
     /// room are counted for the whole store only: see [`Store::summary`].
     pub fn counters(&self) -> Counters {
-        self.handle().tally.snapshot()
+        self.handle().counters.snapshot()
     }
 
     /// Writes deferred puts, records use, and takes one bounded step of upkeep. Returns whether

@@ -7,13 +7,13 @@ use std::{ptr, slice};
 
 /// Runs the body of a call.
 #[inline]
-pub fn call(body: impl FnOnce() -> Outcome) -> shadercache_result {
+pub fn call(body: impl FnOnce() -> CallResult) -> shadercache_result {
     shadercache_runtime::contain(body).map_or(SHADERCACHE_ERROR_INTERNAL, Into::into)
 }
 
 /// Runs a body whose value is the call's one output. A null output is refused before anything is done.
 #[inline]
-pub fn answer<T>(output: Option<&mut MaybeUninit<T>>, body: impl FnOnce() -> Outcome<T>) -> shadercache_result {
+pub fn answer<T>(output: Option<&mut MaybeUninit<T>>, body: impl FnOnce() -> CallResult<T>) -> shadercache_result {
     call(|| {
         need(output)?.write(body()?);
         Ok(())
@@ -25,7 +25,7 @@ pub fn answer<T>(output: Option<&mut MaybeUninit<T>>, body: impl FnOnce() -> Out
 /// # Safety
 /// `output` is null or valid for a write.
 #[inline]
-pub unsafe fn answer_in_place<T>(output: *mut T, body: impl FnOnce() -> Outcome<T>) -> shadercache_result {
+pub unsafe fn answer_in_place<T>(output: *mut T, body: impl FnOnce() -> CallResult<T>) -> shadercache_result {
     call(|| {
         let output = need(ptr::NonNull::new(output))?;
         // SAFETY: the caller's promise.
@@ -38,14 +38,14 @@ pub fn free<T>(object: T) {
 }
 
 #[inline]
-pub fn need<T>(pointer: Option<T>) -> Outcome<T> {
+pub fn need<T>(pointer: Option<T>) -> CallResult<T> {
     pointer.ok_or(SHADERCACHE_ERROR_NULL)
 }
 
 /// # Safety
 /// `first` is null, or the first of `count` items that last for `'a`.
 #[inline]
-pub unsafe fn items<'a, T>(first: *const T, count: usize) -> Outcome<&'a [T]> {
+pub unsafe fn items<'a, T>(first: *const T, count: usize) -> CallResult<&'a [T]> {
     match count {
         0 => Ok(&[]),
         _ if first.is_null() => Err(SHADERCACHE_ERROR_NULL),
@@ -58,7 +58,7 @@ pub unsafe fn items<'a, T>(first: *const T, count: usize) -> Outcome<&'a [T]> {
 /// # Safety
 /// As for [`items`].
 #[inline]
-pub unsafe fn bytes<'a>(data: *const c_void, size: usize) -> Outcome<&'a [u8]> {
+pub unsafe fn bytes<'a>(data: *const c_void, size: usize) -> CallResult<&'a [u8]> {
     // SAFETY: the caller's promise.
     unsafe { items(data.cast(), size) }
 }
@@ -76,7 +76,7 @@ pub unsafe fn optional_string<'a>(text: *const c_char) -> Option<&'a CStr> {
 /// # Safety
 /// As for [`optional_string`].
 #[inline]
-pub unsafe fn name<'a>(text: *const c_char) -> Outcome<&'a str> {
+pub unsafe fn name<'a>(text: *const c_char) -> CallResult<&'a str> {
     // SAFETY: the caller's promise.
     need(unsafe { optional_string(text) })?.to_str().or(Err(SHADERCACHE_ERROR_INVALID))
 }
@@ -91,7 +91,7 @@ pub trait Growing: Copy {
 ///
 /// # Safety
 /// As for [`items`], with `size` bytes.
-pub unsafe fn read_sized<T: Growing>(from: *const T, size: usize) -> Outcome<T> {
+pub unsafe fn read_sized<T: Growing>(from: *const T, size: usize) -> CallResult<T> {
     if from.is_null() {
         return Err(SHADERCACHE_ERROR_NULL);
     }
@@ -111,7 +111,7 @@ pub unsafe fn read_sized<T: Growing>(from: *const T, size: usize) -> Outcome<T> 
 ///
 /// # Safety
 /// `to` is null, or valid for writes of `size` bytes.
-pub unsafe fn write_sized<T: Growing>(value: T, to: *mut T, size: usize) -> Outcome {
+pub unsafe fn write_sized<T: Growing>(value: T, to: *mut T, size: usize) -> CallResult {
     match size {
         _ if to.is_null() => return Err(SHADERCACHE_ERROR_NULL),
         _ if size < T::FIRST_SIZE => return Err(SHADERCACHE_ERROR_INVALID),
@@ -126,6 +126,6 @@ pub unsafe fn write_sized<T: Growing>(value: T, to: *mut T, size: usize) -> Outc
 }
 
 /// Refuses flags other than `known`.
-pub fn check_flags(flags: u64, known: u64) -> Outcome {
+pub fn check_flags(flags: u64, known: u64) -> CallResult {
     if flags & !known == 0 { Ok(()) } else { Err(SHADERCACHE_ERROR_INVALID) }
 }

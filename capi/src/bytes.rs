@@ -13,7 +13,7 @@ use std::mem::MaybeUninit;
 /// # Safety
 /// As for [`bytes`].
 #[inline]
-unsafe fn entry(store: Option<&shadercache_store>, key: *const c_void, size: usize) -> Outcome<(&Bucket, &[u8])> {
+unsafe fn entry(store: Option<&shadercache_store>, key: *const c_void, size: usize) -> CallResult<(&Bucket, &[u8])> {
     // SAFETY: the caller's promise.
     Ok((need(store)?.bytes.bucket(), unsafe { bytes(key, size) }?))
 }
@@ -71,7 +71,7 @@ pub unsafe extern "C" fn shadercache_get(
 }
 
 /// Gives C a value to free, which is never null. No memory for that is a miss.
-pub fn hand_over(mut value: Vec<u8>, size: &mut MaybeUninit<usize>) -> Outcome<*mut c_void> {
+pub fn hand_over(mut value: Vec<u8>, size: &mut MaybeUninit<usize>) -> CallResult<*mut c_void> {
     if value.capacity() == 0 {
         value.try_reserve_exact(1).or(Err(SHADERCACHE_OFF))?;
     }
@@ -117,7 +117,7 @@ pub unsafe extern "C" fn shadercache_poll(
     answer(value, || polled(need(store)?.bytes.poll(unsafe { bytes(key, key_size) }?)).map(Into::into))
 }
 
-pub fn polled<T>(poll: Poll<T>) -> Outcome<T> {
+pub fn polled<T>(poll: Poll<T>) -> CallResult<T> {
     match poll {
         Poll::Hit(value) => Ok(value),
         Poll::Compiling => Err(SHADERCACHE_COMPILING),

@@ -54,7 +54,7 @@ unsafe fn with_compiler(
     value: Option<&mut MaybeUninit<shadercache_value>>,
     origin: Option<&mut MaybeUninit<shadercache_origin>>,
     request: impl FnOnce(Accept<'_>, Compile<'_>) -> Result<Bytes, Log>,
-) -> Outcome {
+) -> CallResult {
     let (&shadercache_compiler { user, compile, accept }, value) = (need(compiler)?, need(value)?);
     let compile = need(compile)?;
     // SAFETY: the caller's promise.

@@ -23,7 +23,7 @@ pub struct shadercache_span {
 impl shadercache_span {
     /// # Safety
     /// As for [`bytes`].
-    pub unsafe fn bytes<'a>(self) -> Outcome<&'a [u8]> {
+    pub unsafe fn bytes<'a>(self) -> CallResult<&'a [u8]> {
         // SAFETY: the caller's promise.
         unsafe { bytes(self.data, self.size) }
     }
@@ -54,7 +54,7 @@ impl From<&[u8]> for shadercache_key {
 }
 
 impl shadercache_key {
-    pub fn get(&self) -> Outcome<Key> {
+    pub fn get(&self) -> CallResult<Key> {
         self.bytes.get(..self.size).and_then(Key::from_bytes).ok_or(SHADERCACHE_ERROR_INVALID)
     }
 }
@@ -153,14 +153,18 @@ pub unsafe extern "C" fn shadercache_hash(
     unsafe { answer_in_place(key, || hash_fields(KeyBuilder::new(hash_kind(flags)?, "plain fields"), fields, count)) }
 }
 
-fn hash_kind(flags: u64) -> Outcome<HashKind> {
+fn hash_kind(flags: u64) -> CallResult<HashKind> {
     check_flags(flags, SHADERCACHE_KEYER_SHA1)?;
     Ok(if flags == 0 { HashKind::Blake3 } else { HashKind::Sha1 })
 }
 
 /// # Safety
 /// As for [`items`], and for [`bytes`] in each.
-unsafe fn hash_fields(mut key: KeyBuilder, fields: *const shadercache_span, count: usize) -> Outcome<shadercache_key> {
+unsafe fn hash_fields(
+    mut key: KeyBuilder,
+    fields: *const shadercache_span,
+    count: usize,
+) -> CallResult<shadercache_key> {
     // SAFETY: the caller's promise.
     unsafe { items(fields, count)?.iter().try_for_each(|field| field.bytes().map(|bytes| _ = key.bytes(bytes))) }?;
     Ok(key.finish().as_bytes().into())

@@ -12,7 +12,7 @@ pub struct shadercache_mesa(MesaBackend);
 
 /// # Safety
 /// `key` is null, or has 20 bytes that last for the call.
-unsafe fn entry(cache: Option<&shadercache_mesa>, key: *const u8) -> Outcome<(&MesaBackend, &MesaKey)> {
+unsafe fn entry(cache: Option<&shadercache_mesa>, key: *const u8) -> CallResult<(&MesaBackend, &MesaKey)> {
     // SAFETY: the caller's promise.
     Ok((&need(cache)?.0, need(unsafe { key.cast::<MesaKey>().as_ref() })?))
 }

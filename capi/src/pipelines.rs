@@ -8,7 +8,7 @@ use shadercache_core::programs::PipelineCache;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-fn pipelines(store: Option<&shadercache_store>, device: &[u8]) -> Outcome<PipelineCache> {
+fn pipelines(store: Option<&shadercache_store>, device: &[u8]) -> CallResult<PipelineCache> {
     need(store).map(|store| PipelineCache::new(&store.store, &store.driver, device))
 }
 

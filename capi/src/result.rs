@@ -43,7 +43,7 @@ pub enum shadercache_result {
     SHADERCACHE_ERROR_INTERNAL = -3,
 }
 
-pub type Outcome<T = ()> = Result<T, shadercache_result>;
+pub type CallResult<T = ()> = Result<T, shadercache_result>;
 
 impl From<Fault> for shadercache_result {
     fn from(fault: Fault) -> Self {
@@ -86,8 +86,8 @@ pub extern "C" fn shadercache_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-impl From<Outcome> for shadercache_result {
-    fn from(outcome: Outcome) -> Self {
+impl From<CallResult> for shadercache_result {
+    fn from(outcome: CallResult) -> Self {
         outcome.err().unwrap_or(SHADERCACHE_OK)
     }
 }
@@ -116,6 +116,6 @@ impl From<Dropped> for shadercache_result {
 }
 
 /// `SHADERCACHE_ABSENT` unless `found`.
-pub fn present(found: bool) -> Outcome {
+pub fn present(found: bool) -> CallResult {
     if found { Ok(()) } else { Err(SHADERCACHE_ABSENT) }
 }

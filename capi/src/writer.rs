@@ -18,7 +18,7 @@ pub struct shadercache_writer {
 }
 
 impl shadercache_writer {
-    pub fn finish(self) -> Outcome<Vec<u8>> {
+    pub fn finish(self) -> CallResult<Vec<u8>> {
         self.failure.map_or(Ok(self.blob.into_bytes()), Err)
     }
 }
@@ -28,7 +28,7 @@ impl shadercache_writer {
 fn write(
     writer: Option<&mut shadercache_writer>,
     size: usize,
-    change: impl FnOnce(&mut Writer) -> Outcome,
+    change: impl FnOnce(&mut Writer) -> CallResult,
 ) -> shadercache_result {
     call(|| {
         let writer = need(writer)?;

@@ -6,7 +6,7 @@ use crate::commands::{compact, completions, export, import, inspect, limit, list
 #[cfg(feature = "share")]
 use crate::commands::{pull, push};
 use crate::context::Context;
-use crate::outcome::Outcome;
+use crate::status::CommandResult;
 use crate::{compile, exec};
 
 #[cfg(windows)]
@@ -72,7 +72,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, context: &Context) -> Outcome {
+    pub fn run(self, context: &Context) -> CommandResult {
         match self {
             Self::Compile(args) => compile::run(context, args),
             Self::CompileWorker => compile::worker(),

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use anyhow::bail;
 use shadercache_core::{Entry, Selector, Store};
 
-use crate::outcome::Usage;
+use crate::status::Usage;
 
 const SHORT_BYTES: usize = 8;
 const CANDIDATES_SHOWN: usize = 8;

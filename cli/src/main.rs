@@ -12,7 +12,6 @@ mod keys;
 mod mesa_import;
 mod missing_packs;
 mod names;
-mod outcome;
 mod records;
 #[cfg(target_os = "linux")]
 mod run;
@@ -21,6 +20,7 @@ mod selection;
 mod share;
 mod sorter;
 mod source;
+mod status;
 mod terminal;
 
 use std::process::ExitCode;
@@ -32,6 +32,6 @@ use args::Cli;
 fn main() -> ExitCode {
     // Windows's shells leave patterns such as *.frag to the program.
     let Cli { context, command } =
-        Cli::try_parse_from(wild::args_os()).unwrap_or_else(|error| outcome::exit_unparsed(&error));
-    outcome::exit_code(command.run(&context), context.json)
+        Cli::try_parse_from(wild::args_os()).unwrap_or_else(|error| status::exit_unparsed(&error));
+    status::exit_code(command.run(&context), context.json)
 }

@@ -29,7 +29,7 @@ impl Source {
 }
 
 /// The entries and stored bytes under each label.
-pub type Tally = BTreeMap<String, (u64, u64)>;
+pub type Totals = BTreeMap<String, (u64, u64)>;
 
 /// What a pack's readable entries add up to.
 #[derive(Default)]
@@ -37,16 +37,16 @@ pub struct PackContents {
     pub entries: u64,
     /// Once decompressed.
     pub bytes: u64,
-    pub apps: Tally,
-    pub drivers: Tally,
+    pub apps: Totals,
+    pub drivers: Totals,
 }
 
 impl PackContents {
     pub fn of(pack: &Pack) -> anyhow::Result<Self> {
         let mut contents = Self::default();
         pack.for_each(&Selector::default(), &mut |entry| {
-            let add = |tally: &mut Tally, label: &String| {
-                let (entries, bytes) = tally.entry(label.clone()).or_default();
+            let add = |totals: &mut Totals, label: &String| {
+                let (entries, bytes) = totals.entry(label.clone()).or_default();
                 (*entries, *bytes) = (*entries + 1, *bytes + entry.stored_bytes);
             };
             entry.apps.iter().for_each(|app| add(&mut contents.apps, app));

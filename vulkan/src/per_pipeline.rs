@@ -19,7 +19,7 @@ use crate::seeds::{Seeds, identify};
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle, PipelineCreateFlags2KHR as Flags};
 use shadercache_core::{Space, Store};
-use shadercache_runtime::{Event, History, Tally};
+use shadercache_runtime::{Event, History, RunCounts};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -149,7 +149,7 @@ impl PerPipeline {
             let loaded = theirs.filter(|theirs| theirs.is_loaded.load(Relaxed));
             let asked = loaded.map(|theirs| self.create_if_cached(info, theirs.handle, allocator));
             if let Some(Some(Ok(pipeline))) = asked {
-                Tally::count_in_run(Event::InProgramsCache);
+                RunCounts::count_in_run(Event::InProgramsCache);
                 return Ok(pipeline);
             }
             let as_binaries = theirs.is_none() && self.suits_binaries(info);
@@ -316,15 +316,15 @@ impl PerPipeline {
 
     fn count_hit(&self) {
         self.hits.fetch_add(1, Relaxed);
-        Tally::count_in_run(Event::Hit);
+        RunCounts::count_in_run(Event::Hit);
     }
 
     /// Counts a compile, and stores its result. There are no parts if the driver would not give them.
     fn save(&self, key: &Key, parts: &[Part<&[u8]>], took: Duration) {
         self.misses.fetch_add(1, Relaxed);
-        Tally::count_in_run(Event::Miss);
+        RunCounts::count_in_run(Event::Miss);
         let is_stored = !parts.is_empty() && self.entries.save(key, parts, took).is_ok();
-        Tally::count_in_run(if is_stored { Event::Stored } else { Event::Dropped });
+        RunCounts::count_in_run(if is_stored { Event::Stored } else { Event::Dropped });
     }
 }
 

@@ -1,8 +1,8 @@
 //! Choosing entries for a pack.
 
 use crate::disk::catalog::Catalog;
+use crate::errors::Failure;
 use crate::handle::Session;
-use crate::outcome::Failure;
 use crate::pack::Export;
 use crate::selector::Selection;
 use crate::{Entry, Progress, Selector, Space, host, vfs};

@@ -1,9 +1,9 @@
 //! Merging a pack into a store.
 
 use crate::disk::Access;
+use crate::errors::Failure;
 use crate::format::record::Trailer;
 use crate::handle::{Item, Patience, Put, Session};
-use crate::outcome::Failure;
 use crate::{Entry, Error, Pack, Progress, Selector};
 use std::ops::ControlFlow;
 

@@ -3,11 +3,11 @@
 use crate::disk::Access;
 use crate::disk::catalog::{Catalog, Seen};
 use crate::entry::time;
+use crate::errors::Failure;
 use crate::format::record::{self, Fault};
 use crate::format::slot::Slot;
 use crate::format::tag::Tag;
 use crate::handle::Session;
-use crate::outcome::Failure;
 use crate::selector::Selection;
 use crate::{Entry, Miss, Off, Progress, Selector, Verified};
 use std::ops::ControlFlow;

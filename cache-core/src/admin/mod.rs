@@ -18,7 +18,7 @@ pub(crate) use purge::purge;
 pub(crate) use shrink::{compact, set_limit};
 pub(crate) use summary::summary;
 
-use crate::outcome::Failure;
+use crate::errors::Failure;
 use std::time::{Duration, Instant};
 
 /// Does a job again while another program holds a file that it needs. A virus scanner soon lets go.

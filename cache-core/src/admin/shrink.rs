@@ -4,9 +4,9 @@ use super::despite_holders;
 use crate::Progress;
 use crate::disk::folder::CAP;
 use crate::disk::state::write_cap;
+use crate::errors::Failure;
 use crate::handle::Session;
 use crate::maintenance;
-use crate::outcome::Failure;
 use crate::vfs::Open;
 
 pub(crate) fn set_limit(session: &Session, cap: u64) -> Result<(), Failure> {

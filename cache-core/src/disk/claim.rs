@@ -3,11 +3,11 @@
 use super::folder::Folder;
 use super::lasting::Lasting;
 use super::segments::READER_LOCK;
+use crate::errors::Failure;
 use crate::format::record::ALIGN;
 use crate::format::slot::{Place, SegmentId, Tier};
 use crate::format::{checksum, words_to_bytes};
 use crate::host;
-use crate::outcome::Failure;
 use crate::vfs::{File, Lock, Open};
 use std::io::{self, ErrorKind};
 

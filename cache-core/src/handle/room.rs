@@ -8,7 +8,7 @@ use crate::disk::claim::Claim;
 use crate::disk::index::LONG_WAIT;
 use crate::disk::inventory::Inventory;
 use crate::disk::state::{self, State};
-use crate::outcome::Failure;
+use crate::errors::Failure;
 use crate::policy::{self, Budget};
 use crate::{Settings, host, maintenance};
 use std::io::ErrorKind;

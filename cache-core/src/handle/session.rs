@@ -4,14 +4,14 @@ use super::queue::{Change, Queue};
 use super::room::{Patience, Room};
 use super::unreported::Unreported;
 use super::writer::{Item, Put, Writer};
-use crate::counters::{Tally, add, take_back};
+use crate::counters::{SharedCounters, add, take_back};
 use crate::disk::folder::Folder;
 use crate::disk::{Access, Disk, Found};
+use crate::errors::Failure;
 use crate::format::hex;
 use crate::format::slot::Slot;
 use crate::format::tag::{Tag, TaggedKey};
 use crate::maintenance::{self, Maintenance, Urgency};
-use crate::outcome::Failure;
 use crate::pack::PackSet;
 use crate::vfs::Vfs;
 use crate::{Counters, Dropped, Hit, Miss, Off, Settings, host};
@@ -36,7 +36,7 @@ pub(crate) struct Session {
     /// What earlier steps of maintenance have planned. A step takes it, and puts back the rest.
     promotions: Mutex<Vec<Slot>>,
     packs: OnceLock<PackSet>,
-    pub tally: Tally,
+    pub counters: SharedCounters,
     pub(super) wants_maintenance: AtomicBool,
 }
 
@@ -57,7 +57,7 @@ impl Session {
             queue: Queue::default(),
             unreported: Mutex::default(),
             packs: OnceLock::new(),
-            tally: Tally::default(),
+            counters: SharedCounters::default(),
             wants_maintenance: AtomicBool::new(false),
         };
         session.off.iter().for_each(|off| session.log(format_args!("the cache is off: {off}")));
@@ -79,9 +79,9 @@ impl Session {
         match &found {
             _ if !key.tag.is_counted() => {}
             Ok(found) => {
-                add(&self.tally.hits, 1);
+                add(&self.counters.hits, 1);
                 if found.compile_micros > 0 {
-                    add(&self.tally.saved_micros, found.compile_micros.into());
+                    add(&self.counters.saved_micros, found.compile_micros.into());
                 }
                 self.log_key(key, "hit");
             }
@@ -115,9 +115,9 @@ impl Session {
 
     fn count_miss(&self, key: TaggedKey<'_>, miss: Miss) {
         match miss {
-            Miss::Absent => add(&self.tally.absent, 1),
-            Miss::Damaged => add(&self.tally.damaged, 1),
-            Miss::Rejected => add(&self.tally.rejected, 1),
+            Miss::Absent => add(&self.counters.absent, 1),
+            Miss::Damaged => add(&self.counters.damaged, 1),
+            Miss::Rejected => add(&self.counters.rejected, 1),
             Miss::Off => {}
         }
         self.log_key(key, format_args!("miss ({miss})"));
@@ -127,8 +127,8 @@ impl Session {
     pub fn retract_hit(&self, key: TaggedKey<'_>, why: Miss) {
         if key.tag.is_counted() {
             let saved = self.find(key, Access::Copy).map_or(0, |found| found.compile_micros);
-            take_back(&self.tally.hits, 1);
-            take_back(&self.tally.saved_micros, saved.into());
+            take_back(&self.counters.hits, 1);
+            take_back(&self.counters.saved_micros, saved.into());
             self.count_miss(key, why);
         }
     }
@@ -190,15 +190,15 @@ impl Session {
     }
 
     fn count_put(&self, tag: Tag, put: &Put) {
-        add(&self.tally.puts, u64::from(tag.is_counted() && !matches!(put, Put::Unchanged)));
+        add(&self.counters.puts, u64::from(tag.is_counted() && !matches!(put, Put::Unchanged)));
         if !matches!(put, Put::New) {
-            add(&self.tally.evicted_misses, u64::from(tag.is_counted() && matches!(put, Put::Returned(_))));
+            add(&self.counters.evicted_misses, u64::from(tag.is_counted() && matches!(put, Put::Returned(_))));
             host::lock(&self.unreported).note_put(tag, put, self.disk.folder.vfs.date());
         }
     }
 
     fn count_dropped(&self, key: TaggedKey<'_>, why: Dropped) {
-        add(&self.tally.dropped, key.tag.is_counted().into());
+        add(&self.counters.dropped, key.tag.is_counted().into());
         self.log_key(key, format_args!("not stored ({why})"));
     }
 
@@ -247,7 +247,7 @@ impl Session {
 
     /// An eviction is counted for the store when its ghost goes, as it does when the key returns.
     fn counts_for_store(&self) -> Counters {
-        let counts = self.tally.snapshot();
+        let counts = self.counters.snapshot();
         Counters { evictions: counts.evicted_misses, ..counts }
     }
 
@@ -313,7 +313,7 @@ impl Session {
         let stepped = self.maintenance(urgency).and_then(|work| {
             let mut promotions = std::mem::take(&mut *host::lock(&self.promotions));
             let has_worked = maintenance::step(&work, needed, &mut promotions)?;
-            add(&self.tally.evictions, work.evicted.get());
+            add(&self.counters.evictions, work.evicted.get());
             host::lock(&self.promotions).append(&mut promotions);
             Ok(has_worked)
         });

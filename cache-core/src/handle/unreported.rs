@@ -7,9 +7,9 @@ use crate::disk::Disk;
 use crate::disk::folder::LOG;
 use crate::disk::state::{RETURN_WINDOW_SECONDS, State};
 use crate::disk::uses::Batch;
+use crate::errors::Failure;
 use crate::format::tag::Tag;
 use crate::host;
-use crate::outcome::Failure;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A megabyte of tags. Past it, a host that never lets upkeep run loses some record of use.

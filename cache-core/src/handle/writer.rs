@@ -7,11 +7,11 @@ use crate::disk::index::{Chain, LEASE, SHARD_BYTES};
 use crate::disk::labels::Names;
 use crate::disk::state::State;
 use crate::disk::{Disk, format_1};
+use crate::errors::Failure;
 use crate::format::record::{MAX_KEY_BYTES, MAX_VALUE_BYTES, TRAILER_BYTES, Trailer};
 use crate::format::slot::{Label, Place, Slot, Tier, Usage};
 use crate::format::tag::{Tag, TaggedKey};
 use crate::host;
-use crate::outcome::Failure;
 
 const RECORDS_PER_CHUNK: u64 = 96;
 

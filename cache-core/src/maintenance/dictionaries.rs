@@ -1,10 +1,11 @@
 //! Each driver's zstd dictionary. One is trained when first needed, and a larger one as the store fills.
 //! A dictionary goes when no slot names it.
 
-use super::survey::Survey;
+use super::occupancy::Occupancy;
 use super::work::Maintenance;
 use crate::disk::folder::dictionary_name;
 use crate::disk::labels::Names;
+use crate::errors::Failure;
 use crate::format::codec::{Effort, Encoder};
 use crate::format::dictionary::Dictionary;
 use crate::format::record;
@@ -12,7 +13,6 @@ use crate::format::slot::{SegmentId, Slot, Tier};
 use crate::format::training::{self, DENSE_BYTES, QUICK_BYTES, Samples};
 use crate::format::{checksum, frame};
 use crate::host;
-use crate::outcome::Failure;
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::ops::ControlFlow;
@@ -20,14 +20,14 @@ use std::ops::ControlFlow;
 /// An encoder for `driver`'s entries, and the number of its dictionary.
 pub(super) fn encoder(
     work: &Maintenance<'_>,
-    survey: &Survey,
+    occupancy: &Occupancy,
     names: &Names,
     driver: &str,
     effort: Effort,
 ) -> Result<(u16, Encoder), Failure> {
     /// A dictionary is at most one part in so many of what it serves.
     const PARTS: u64 = 128;
-    let of_driver = || survey.bytes.iter().filter(|((label, _), _)| names.driver(*label) == driver);
+    let of_driver = || occupancy.bytes.iter().filter(|((label, _), _)| names.driver(*label) == driver);
     let numbers: BTreeSet<_> = of_driver().map(|((_, number), _)| *number).filter(|number| *number != 0).collect();
     let mut best = (0, Vec::new());
     for number in numbers {
@@ -39,7 +39,7 @@ pub(super) fn encoder(
     }
 
     // A store whose entries age out will grow. One that is compacted is to be small as it is.
-    let served = if effort == Effort::Thorough { survey.stats.used } else { survey.stats.budget.cap };
+    let served = if effort == Effort::Thorough { occupancy.stats.used } else { occupancy.stats.budget.cap };
     let wanted = (served / PARTS).min(if effort == Effort::Tight { DENSE_BYTES } else { QUICK_BYTES } as u64) as usize;
     let bytes = of_driver().map(|(_, bytes)| *bytes).sum::<u64>();
     let is_outgrown = best.1.len() <= QUICK_BYTES && wanted > 2 * QUICK_BYTES && bytes > 16 * wanted as u64;

@@ -4,8 +4,8 @@
 //! stopped, by deleting its file. That holder finds out at its next checkpoint.
 
 use crate::disk::folder::{Folder, MAINTENANCE_LOCK};
+use crate::errors::Failure;
 use crate::host;
-use crate::outcome::Failure;
 use crate::vfs::{File, Lock, Open};
 use std::cell::Cell;
 use std::time::{Duration, Instant};

@@ -4,13 +4,13 @@
 //! Each step starts from what the files say, so one can be abandoned anywhere, and any process can
 //! take the next.
 
+mod access_log;
 mod dictionaries;
-mod fold;
 mod lock;
 mod migrate;
 mod moves;
+mod occupancy;
 mod reclaim;
-mod survey;
 mod work;
 
 pub(crate) use work::{Maintenance, Urgency};
@@ -19,12 +19,12 @@ use crate::disk::claim::Claim;
 use crate::disk::index::SHARD_SLOTS;
 use crate::disk::inventory::Inventory;
 use crate::disk::state;
+use crate::errors::Failure;
 use crate::format::codec::Effort;
 use crate::format::slot::Slot;
-use crate::outcome::Failure;
 use crate::policy::{self, Budget, Job};
+use occupancy::Occupancy;
 use rustc_hash::FxHashSet;
-use survey::Survey;
 
 pub(crate) use reclaim::{compress_all, reclaim, rewrite_shares};
 
@@ -42,7 +42,7 @@ pub(crate) fn consolidate(work: &Maintenance<'_>) -> Result<(), Failure> {
         return Err(Failure::Busy);
     }
     while work.drain_index()? {}
-    fold::apply_log(work, &mut Vec::new())
+    access_log::apply_log(work, &mut Vec::new())
 }
 
 /// Takes one step towards having nothing left to do, and room for `needed` more bytes. Returns
@@ -54,38 +54,38 @@ pub(crate) fn step(work: &Maintenance<'_>, needed: u64, promotions: &mut Vec<Slo
     if work.drain_index()? {
         return Ok(true);
     }
-    fold::apply_log(work, promotions)?;
-    let mut survey = Survey::take(work)?;
-    if tend_index(work, &survey)? {
+    access_log::apply_log(work, promotions)?;
+    let mut occupancy = Occupancy::take(work)?;
+    if tend_index(work, &occupancy)? {
         return Ok(true);
     }
-    let room = survey.stats.budget.ceiling.saturating_sub(survey.stats.used + needed);
+    let room = occupancy.stats.budget.ceiling.saturating_sub(occupancy.stats.used + needed);
     // Before the hot tier is trimmed, or what has just been used would be its stalest.
-    if !promotions.is_empty() && room >= survey.stats.budget.segment {
-        moves::promote(work, &survey, promotions)?;
+    if !promotions.is_empty() && room >= occupancy.stats.budget.segment {
+        moves::promote(work, &occupancy, promotions)?;
         return Ok(true);
     }
-    while let Some(job) = policy::next_job(&survey.stats, needed) {
+    while let Some(job) = policy::next_job(&occupancy.stats, needed) {
         if let Some(claim) = Claim::take(&work.disk.folder, job.segment)? {
-            clear(work, &survey, claim, job)?;
+            clear(work, &occupancy, claim, job)?;
             return Ok(true);
         }
-        survey.stats.segments.iter_mut().for_each(|segment| segment.is_busy |= segment.id == job.segment);
+        occupancy.stats.segments.iter_mut().for_each(|segment| segment.is_busy |= segment.id == job.segment);
     }
     promotions.clear();
-    state::write_favourites(&work.disk.folder, &policy::favourites(&survey.stats))?;
-    reclaim::drop_unused(work, &survey, false)?;
+    state::write_favourites(&work.disk.folder, &policy::favourites(&occupancy.stats))?;
+    reclaim::drop_unused(work, &occupancy, false)?;
     Ok(false)
 }
 
 /// The entries that are not kept become ghosts, with no write to the index.
-fn clear(work: &Maintenance<'_>, survey: &Survey, claim: Claim, job: Job) -> Result<(), Failure> {
+fn clear(work: &Maintenance<'_>, occupancy: &Occupancy, claim: Claim, job: Job) -> Result<(), Failure> {
     let mut slots = work.slots_in(&claim)?;
     let evicted = slots.iter().filter(|slot| slot.tag.is_counted() && !job.keep.accepts(slot)).count();
     slots.retain(|slot| job.keep.accepts(slot));
-    let effort = if survey.stats.has_room_to_spare() { Effort::Loose } else { Effort::Tight };
+    let effort = if occupancy.stats.has_room_to_spare() { Effort::Loose } else { Effort::Tight };
     let needs_sync = !claim.is_young(work.disk.folder.vfs.date());
-    moves::compress(work, survey, &mut slots, effort, needs_sync)?;
+    moves::compress(work, occupancy, &mut slots, effort, needs_sync)?;
     if needs_sync {
         work.delete(claim).map(drop)?
     } else {
@@ -96,12 +96,13 @@ fn clear(work: &Maintenance<'_>, survey: &Survey, claim: Claim, job: Job) -> Res
 }
 
 /// Forgets the oldest ghosts when there are too many, and shrinks an index that is mostly empty.
-fn tend_index(work: &Maintenance<'_>, survey: &Survey) -> Result<bool, Failure> {
+fn tend_index(work: &Maintenance<'_>, occupancy: &Occupancy) -> Result<bool, Failure> {
     const BLOATED: u64 = 3;
-    let (entries, mut ghosts) = (survey.entries(), survey.ghosts.iter().map(|segment| segment.entries).sum::<u64>());
-    let allowed = (entries / 2).min(survey.stats.budget.roomy_index / 64);
+    let (entries, mut ghosts) =
+        (occupancy.entries(), occupancy.ghosts.iter().map(|segment| segment.entries).sum::<u64>());
+    let allowed = (entries / 2).min(occupancy.stats.budget.roomy_index / 64);
     if ghosts > allowed + allowed / 4 + SHARD_SLOTS as u64 / 4 {
-        let oldest = survey.ghosts.iter().take_while(|segment| {
+        let oldest = occupancy.ghosts.iter().take_while(|segment| {
             let is_too_many = ghosts > allowed;
             ghosts -= segment.entries;
             is_too_many
@@ -111,7 +112,7 @@ fn tend_index(work: &Maintenance<'_>, survey: &Survey) -> Result<bool, Failure> 
             return Ok(true);
         }
     }
-    let (fitted, chain) = (survey.stats.budget.shards_for(entries + ghosts), work.disk.index.chains.current()?);
+    let (fitted, chain) = (occupancy.stats.budget.shards_for(entries + ghosts), work.disk.index.chains.current()?);
     let is_bloated = chain.table_count() == 1 && u64::from(chain.shards()) > BLOATED * u64::from(fitted);
     if is_bloated {
         work.disk.index.resize(fitted)?;

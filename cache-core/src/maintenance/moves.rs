@@ -4,17 +4,17 @@
 //! index is synced too. A crash between the two leaves dead space and loses nothing.
 
 use super::dictionaries;
-use super::survey::Survey;
+use super::occupancy::Occupancy;
 use super::work::Maintenance;
 use crate::disk::Unpacked;
 use crate::disk::claim::Claim;
 use crate::disk::index::LONG_WAIT;
 use crate::disk::labels::Names;
+use crate::errors::Failure;
 use crate::format::codec::{Effort, Encoder};
 use crate::format::record::{self, ALIGN, Encoding, Fault, Record, Trailer};
 use crate::format::slot::{Place, Slot, Tier};
 use crate::host;
-use crate::outcome::Failure;
 use crate::policy::cold_tier;
 use std::io::ErrorKind;
 
@@ -46,7 +46,7 @@ impl Output {
 /// Copies that are not in the index yet.
 pub(super) struct Moves<'a> {
     work: &'a Maintenance<'a>,
-    survey: &'a Survey,
+    occupancy: &'a Occupancy,
     /// What the disk can give before its reserve.
     spare: u64,
     /// For each tier.
@@ -58,11 +58,11 @@ pub(super) struct Moves<'a> {
 }
 
 impl<'a> Moves<'a> {
-    pub fn new(work: &'a Maintenance<'a>, survey: &'a Survey) -> Moves<'a> {
-        let spare = survey.inventory.spare;
+    pub fn new(work: &'a Maintenance<'a>, occupancy: &'a Occupancy) -> Moves<'a> {
+        let spare = occupancy.inventory.spare;
         Moves {
             work,
-            survey,
+            occupancy,
             spare,
             outputs: Default::default(),
             copies: Vec::new(),
@@ -87,7 +87,7 @@ impl<'a> Moves<'a> {
                 return self.work.disk.index.remove(slot.tag, LONG_WAIT, &|now| now.place == slot.place).map(drop);
             }
         };
-        let (len, segment_bytes) = (record.len() as u64, self.survey.stats.budget.segment);
+        let (len, segment_bytes) = (record.len() as u64, self.occupancy.stats.budget.segment);
         self.spare = self.spare.checked_sub(len).ok_or(ErrorKind::StorageFull)?;
         let tier = if len > segment_bytes { Tier::Large } else { tier };
         if self.outputs[tier as usize].as_ref().is_some_and(|output| output.end() + len > segment_bytes) {
@@ -99,7 +99,7 @@ impl<'a> Moves<'a> {
             none => {
                 // A segment that is nearly full would be claimed again and again.
                 let max_len = segment_bytes.saturating_sub(len.max(segment_bytes / 8));
-                let claim = self.survey.inventory.claim_tail(&self.work.disk.folder, tier, max_len)?;
+                let claim = self.occupancy.inventory.claim_tail(&self.work.disk.folder, tier, max_len)?;
                 claim.erase_birth()?;
                 none.insert(Output { claim, unwritten: Vec::new() })
             }
@@ -133,13 +133,13 @@ impl<'a> Moves<'a> {
 /// Moves entries to the compressed tier that each belongs in.
 pub(super) fn compress(
     work: &Maintenance<'_>,
-    survey: &Survey,
+    occupancy: &Occupancy,
     slots: &mut [Slot],
     effort: Effort,
     needs_sync: bool,
 ) -> Result<(), Failure> {
     let (names, disk, mut moves) =
-        (Names::read(&work.disk.folder)?, &work.disk, Moves { needs_sync, ..Moves::new(work, survey) });
+        (Names::read(&work.disk.folder)?, &work.disk, Moves { needs_sync, ..Moves::new(work, occupancy) });
     // One encoder at a time will then do, however many drivers took turns.
     slots.sort_unstable_by_key(|slot| (names.driver(slot.label), slot.place));
     for of_driver in slots.chunk_by(|a, b| names.driver(a.label) == names.driver(b.label)) {
@@ -149,9 +149,13 @@ pub(super) fn compress(
                 Ok(record) if would_shrink(slot, &record, effort) => {
                     let (dictionary, encoder) = match &mut kept {
                         Some(kept) => kept,
-                        none => {
-                            none.insert(dictionaries::encoder(work, survey, &names, names.driver(slot.label), effort)?)
-                        }
+                        none => none.insert(dictionaries::encoder(
+                            work,
+                            occupancy,
+                            &names,
+                            names.driver(slot.label),
+                            effort,
+                        )?),
                     };
                     let encode =
                         |Unpacked { key, value, trailer }| Ok(encoder.encode(slot.tag, &key, &value, trailer)?);
@@ -172,9 +176,13 @@ fn would_shrink(slot: &Slot, record: &Record, effort: Effort) -> bool {
 }
 
 /// Takes about a segment's worth from the front of `promotions`, into the hot tier.
-pub(super) fn promote(work: &Maintenance<'_>, survey: &Survey, promotions: &mut Vec<Slot>) -> Result<(), Failure> {
-    let (mut rest, mut moves, mut bytes) = (std::mem::take(promotions).into_iter(), Moves::new(work, survey), 0);
-    while let Some(slot) = (bytes < survey.stats.budget.segment / 2).then(|| rest.next()).flatten() {
+pub(super) fn promote(
+    work: &Maintenance<'_>,
+    occupancy: &Occupancy,
+    promotions: &mut Vec<Slot>,
+) -> Result<(), Failure> {
+    let (mut rest, mut moves, mut bytes) = (std::mem::take(promotions).into_iter(), Moves::new(work, occupancy), 0);
+    while let Some(slot) = (bytes < occupancy.stats.budget.segment / 2).then(|| rest.next()).flatten() {
         let Some(Unpacked { key, value, trailer }) = record::if_intact(work.disk.unpack(&slot))? else { continue };
         let suffix = Trailer { encoding: Encoding::Plain, ..trailer }.suffix(slot.tag, &key, value.len())?;
         let record = host::concat(&[&value, &suffix])?;

@@ -1,7 +1,7 @@
 //! Giving space back: what nothing uses any more and, for the operator, all that can be had now.
 
 use super::moves::{self, Moves};
-use super::survey::Survey;
+use super::occupancy::Occupancy;
 use super::work::Maintenance;
 use crate::disk::catalog::Catalog;
 use crate::disk::claim::Claim;
@@ -9,10 +9,10 @@ use crate::disk::folder::{LABELS, SHARES, dictionary_name};
 use crate::disk::labels::Names;
 use crate::disk::state::State;
 use crate::disk::uses::Batch;
+use crate::errors::Failure;
 use crate::format::codec::Effort;
 use crate::format::record::{Encoding, Record};
 use crate::format::slot::{SegmentId, Slot, Tier};
-use crate::outcome::Failure;
 use crate::policy::cold_tier;
 use crate::{Progress, host};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -20,17 +20,17 @@ use std::ops::ControlFlow;
 
 /// Drops the dictionaries that no slot names. Drops such labels and shares too, if their files have
 /// doubled or `is_thorough`.
-pub(super) fn drop_unused(work: &Maintenance<'_>, survey: &Survey, is_thorough: bool) -> Result<(), Failure> {
-    let (folder, inventory) = (&work.disk.folder, &survey.inventory);
-    let used: FxHashSet<_> = survey.bytes.keys().map(|(_, dictionary)| *dictionary).collect();
+pub(super) fn drop_unused(work: &Maintenance<'_>, occupancy: &Occupancy, is_thorough: bool) -> Result<(), Failure> {
+    let (folder, inventory) = (&work.disk.folder, &occupancy.inventory);
+    let used: FxHashSet<_> = occupancy.bytes.keys().map(|(_, dictionary)| *dictionary).collect();
     let mut unused = inventory.dictionaries.iter().filter(|number| !used.contains(number));
     unused.try_for_each(|number| folder.remove(&folder.path(&dictionary_name(*number))))?;
-    if !is_thorough && inventory.names_bytes <= 2 * inventory.state.tidy_bytes + survey.stats.budget.log {
+    if !is_thorough && inventory.names_bytes <= 2 * inventory.state.tidy_bytes + occupancy.stats.budget.log {
         return Ok(());
     }
     let shares_bytes = rewrite_shares(work, |_, _| true)?;
     // A writer adds its label before its slot. A second look keeps the gap short.
-    let labels: FxHashSet<_> = Survey::take(work)?.bytes.into_keys().map(|(label, _)| label).collect();
+    let labels: FxHashSet<_> = Occupancy::take(work)?.bytes.into_keys().map(|(label, _)| label).collect();
     let names = Names::read(folder)?.frames(|label| labels.contains(&label));
     folder.replace(LABELS, &names)?;
     Ok(State::update(folder, |state| {
@@ -62,8 +62,8 @@ pub(crate) fn rewrite_shares(work: &Maintenance<'_>, is_kept: impl Fn(&Slot, &st
 
 /// Compresses every entry as far as it goes.
 pub(crate) fn compress_all(work: &Maintenance<'_>, progress: Progress<'_>) -> Result<(), Failure> {
-    let mut survey = Survey::take(work)?;
-    let segments = std::mem::take(&mut survey.stats.segments);
+    let mut occupancy = Occupancy::take(work)?;
+    let segments = std::mem::take(&mut occupancy.stats.segments);
     let (mut done, total) = (0, segments.iter().map(|segment| segment.live_bytes).sum());
     for segment in segments {
         if let Some(claim) = Claim::take(&work.disk.folder, segment.id)? {
@@ -74,17 +74,18 @@ pub(crate) fn compress_all(work: &Maintenance<'_>, progress: Progress<'_>) -> Re
                 Tier::Hot => true,
                 Tier::Probation | Tier::Main => encodings.any(Encoding::is_loose),
                 Tier::Large => {
-                    encodings.eq([Encoding::Plain]) && survey.stats.used + segment.len <= survey.stats.budget.ceiling
+                    encodings.eq([Encoding::Plain])
+                        && occupancy.stats.used + segment.len <= occupancy.stats.budget.ceiling
                 }
             };
             if is_wanted {
-                moves::compress(work, &survey, &mut slots, Effort::Thorough, true)?;
+                moves::compress(work, &occupancy, &mut slots, Effort::Thorough, true)?;
                 work.delete(claim)?;
                 // A new dictionary must be seen. Else the files will do.
                 let inventory = work.disk.inventory()?;
                 let is_current =
-                    inventory.dictionaries.iter().all(|number| survey.inventory.dictionaries.contains(number));
-                survey = if is_current { Survey { inventory, ..survey } } else { Survey::take(work)? };
+                    inventory.dictionaries.iter().all(|number| occupancy.inventory.dictionaries.contains(number));
+                occupancy = if is_current { Occupancy { inventory, ..occupancy } } else { Occupancy::take(work)? };
             }
         }
         done += segment.live_bytes;
@@ -100,17 +101,17 @@ pub(crate) fn reclaim(
     wanted: impl Fn(SegmentId) -> bool,
     progress: Progress<'_>,
 ) -> Result<u64, Failure> {
-    let (mut survey, folder, mut held) = (Survey::take(work)?, &work.disk.folder, 0);
-    let mut wasteful = std::mem::take(&mut survey.stats.segments);
+    let (mut occupancy, folder, mut held) = (Occupancy::take(work)?, &work.disk.folder, 0);
+    let mut wasteful = std::mem::take(&mut occupancy.stats.segments);
     wasteful.retain(|segment| segment.entries == 0 || wanted(segment.id) && segment.dead_bytes > 0);
     // On a full disk, each segment that goes makes room to rewrite the next.
     wasteful.sort_by_key(|segment| segment.live_bytes);
     let mut refusal = None;
     for (done, segment) in wasteful.iter().enumerate() {
-        survey.inventory = work.disk.inventory()?;
-        survey.inventory.segments.retain(|file| wasteful.iter().all(|wasteful| wasteful.id != file.id));
+        occupancy.inventory = work.disk.inventory()?;
+        occupancy.inventory.segments.retain(|file| wasteful.iter().all(|wasteful| wasteful.id != file.id));
         let reclaimed = match Claim::take(folder, segment.id)? {
-            Some(claim) => rewrite(work, &survey, claim),
+            Some(claim) => rewrite(work, &occupancy, claim),
             // Its writer notices, and starts another.
             None if segment.entries == 0 && wanted(segment.id) => {
                 folder.remove(&folder.segment_path(segment.id)).map(|()| segment.len).map_err(Failure::from)
@@ -130,10 +131,10 @@ pub(crate) fn reclaim(
     }
 }
 
-fn rewrite(work: &Maintenance<'_>, survey: &Survey, claim: Claim) -> Result<u64, Failure> {
+fn rewrite(work: &Maintenance<'_>, occupancy: &Occupancy, claim: Claim) -> Result<u64, Failure> {
     let read = |slot: Slot| (slot, work.disk.segments.record(&slot));
     let write = |records: &mut dyn Iterator<Item = (Slot, Result<Record, _>)>| {
-        let mut moves = Moves::new(work, survey).into_the_reserve();
+        let mut moves = Moves::new(work, occupancy).into_the_reserve();
         for (slot, record) in records {
             let tier = if slot.place.segment.tier() == Tier::Hot { Tier::Hot } else { cold_tier(&slot) };
             moves.add(tier, &slot, record.as_ref().map(Record::bytes))?;
@@ -157,15 +158,15 @@ fn rewrite(work: &Maintenance<'_>, survey: &Survey, claim: Claim) -> Result<u64,
 }
 
 fn shrink_the_rest(work: &Maintenance<'_>) -> Result<(), Failure> {
-    let survey = Survey::take(work)?;
-    let ghosts: FxHashSet<_> = survey.ghosts.iter().map(|segment| segment.id).collect();
+    let occupancy = Occupancy::take(work)?;
+    let ghosts: FxHashSet<_> = occupancy.ghosts.iter().map(|segment| segment.id).collect();
     work.sweep(|slot| ghosts.contains(&slot.place.segment))?;
     let (fitted, shards) =
-        (survey.stats.budget.shards_for(survey.entries()), work.disk.index.chains.current()?.shards());
+        (occupancy.stats.budget.shards_for(occupancy.entries()), work.disk.index.chains.current()?.shards());
     // An empty table is a hole, and takes no room at all.
-    if fitted < shards - shards / 8 || shards > 0 && survey.entries() == 0 {
+    if fitted < shards - shards / 8 || shards > 0 && occupancy.entries() == 0 {
         work.disk.index.resize(fitted)?;
     }
     while work.drain_index()? {}
-    drop_unused(work, &survey, true)
+    drop_unused(work, &occupancy, true)
 }

@@ -1,7 +1,7 @@
 //! Which displays have been offered the callbacks, and what came of it.
 
 use shadercache_core::{Options, Store};
-use shadercache_runtime::{Event, GetProcAddress, NotInstalled, Tally, contain, install};
+use shadercache_runtime::{Event, GetProcAddress, NotInstalled, RunCounts, contain, install};
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::LazyLock;
@@ -11,7 +11,7 @@ static OFFERED: [AtomicPtr<c_void>; 32] = [const { AtomicPtr::new(null_mut()) };
 static STORE: LazyLock<Store> = LazyLock::new(|| Store::open(&Options::default()));
 
 pub fn count(event: Event) {
-    contain(|| Tally::count_in_run(event));
+    contain(|| RunCounts::count_in_run(event));
 }
 
 /// # Safety

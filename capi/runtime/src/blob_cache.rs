@@ -1,7 +1,7 @@
 //! What the callbacks of `EGL_ANDROID_blob_cache` do.
 
 use crate::aside::History;
-use crate::{Aside, Event, FinishAtExit, Tally};
+use crate::{Aside, Event, FinishAtExit, RunCounts};
 use shadercache_core::{Bucket, Dropped, Space, Store};
 use std::borrow::Cow;
 use std::mem::MaybeUninit;
@@ -74,15 +74,15 @@ impl BlobCache {
     }
 
     pub(crate) fn set(&self, key: &[u8], value: &[u8]) {
-        let Some(stored_key) = self.stored_key(key) else { return Tally::count_in_run(Event::Dropped) };
+        let Some(stored_key) = self.stored_key(key) else { return RunCounts::count_in_run(Event::Dropped) };
         if key.get(..MARK_BYTES) == Some(value) {
             self.bucket.mark(&stored_key);
         } else if self.mesa_release.is_some() && value.len() > MESA_BUFFER_BYTES {
             self.history.as_ref().inspect(|history| history.note_large_value());
-            Tally::count_in_run(Event::TooLarge);
+            RunCounts::count_in_run(Event::TooLarge);
         } else {
             self.note_use(value.len());
-            Tally::count_in_run(
+            RunCounts::count_in_run(
                 put_or_queue(&self.bucket, &stored_key, value).map_or(Event::Dropped, |()| Event::Stored),
             );
         }
@@ -101,16 +101,16 @@ impl BlobCache {
             }
         }
         let Ok(value) = self.bucket.get_vec(&stored_key) else {
-            Tally::count_in_run(Event::Miss);
+            RunCounts::count_in_run(Event::Miss);
             return 0;
         };
         if value.len() <= buffer.len() {
             self.note_use(fill(buffer, &value));
-            Tally::count_in_run(Event::Hit);
+            RunCounts::count_in_run(Event::Hit);
         } else if buffer.len() == MESA_BUFFER_BYTES {
             // Told the real size, Mesa would decompress past the end of a buffer that holds nothing.
             self.bucket.reject(&stored_key);
-            Tally::count_in_run(Event::Miss);
+            RunCounts::count_in_run(Event::Miss);
             return 0;
         }
         value.len()

@@ -12,10 +12,10 @@ mod mesa_queue;
 mod mesa_variables;
 mod panics;
 mod reserve;
+mod run_counts;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
-mod tally;
 
 pub use aside::{Aside, History};
 pub use blob_cache::{BlobCache, MESA_BUFFER_BYTES};
@@ -26,8 +26,8 @@ pub use mesa_backend::{MesaBackend, MesaKey};
 pub use mesa_variables::{MesaStatistics, open_as_mesa};
 pub use panics::contain;
 pub use reserve::WithReserve;
+pub use run_counts::{Event, RunCounts};
 pub use system::{free, is_set_id, path_from_c};
-pub use tally::{Event, Tally};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/embedding.md")]

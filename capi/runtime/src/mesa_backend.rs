@@ -1,7 +1,7 @@
 //! What Mesa's `disk_cache` calls do when shadercache is their backend.
 
 pub(crate) use crate::system::is_mesa_backend_in_use as is_in_use;
-use crate::{Event, FinishAtExit, Tally, open_as_mesa};
+use crate::{Event, FinishAtExit, RunCounts, open_as_mesa};
 use shadercache_core::{Bucket, Dropped, Miss, Options, Space};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
@@ -28,7 +28,7 @@ impl MesaBackend {
         let bucket = store.bucket(Space::DiskCache, &format!("Mesa {gpu_name} {driver_id:.8}{width}"));
         store.off().is_none().then(|| {
             OPEN_HANDLES.fetch_add(1, Relaxed);
-            Tally::count_in_run(Event::Backend);
+            RunCounts::count_in_run(Event::Backend);
             Self { bucket, last_marked: OnceLock::new(), _at_exit: FinishAtExit::new(&store) }
         })
     }
@@ -41,14 +41,14 @@ impl MesaBackend {
     /// Queues the value, since drivers put under their own locks. It is written here if the queue is full.
     pub fn put(&self, key: &MesaKey, value: &[u8]) -> Result<(), Dropped> {
         let put = self.bucket.try_put(key, value).or_else(|_| self.bucket.put(key, value));
-        Tally::count_in_run(if put.is_ok() { Event::Stored } else { Event::Dropped });
+        RunCounts::count_in_run(if put.is_ok() { Event::Stored } else { Event::Dropped });
         put
     }
 
     /// A copy of the value.
     pub fn get(&self, key: &MesaKey) -> Result<Vec<u8>, Miss> {
         let value = self.bucket.get_vec(key);
-        Tally::count_in_run(if value.is_ok() { Event::Hit } else { Event::Miss });
+        RunCounts::count_in_run(if value.is_ok() { Event::Hit } else { Event::Miss });
         value
     }
 

@@ -53,7 +53,10 @@ impl Compiler for shadercache_program_compiler {
     }
 }
 
-fn entry<'a>(store: Option<&'a shadercache_store>, key: Option<&shadercache_key>) -> Outcome<(&'a ProgramCache, Key)> {
+fn entry<'a>(
+    store: Option<&'a shadercache_store>,
+    key: Option<&shadercache_key>,
+) -> CallResult<(&'a ProgramCache, Key)> {
     Ok((&need(store)?.programs, need(key)?.get()?))
 }
 

@@ -73,7 +73,7 @@ impl Drafts {
 ///
 /// # Safety
 /// `output` is null or valid for a write.
-unsafe fn give(output: *mut shadercache_draft, body: impl FnOnce() -> Outcome<Place>) -> shadercache_result {
+unsafe fn give(output: *mut shadercache_draft, body: impl FnOnce() -> CallResult<Place>) -> shadercache_result {
     call(|| {
         let (output, place) = (need(NonNull::new(output))?, body());
         // SAFETY: the caller's promise; and both types are three words.
@@ -101,8 +101,8 @@ pub unsafe fn whole(owner: *mut dyn Owner, draft: *mut shadercache_draft) -> sha
 unsafe fn reach<'a, T>(
     draft: *const shadercache_draft,
     path: *const c_char,
-    last: impl FnOnce(&mut dyn Node) -> Outcome<T>,
-) -> Outcome<(Place, &'a mut Drafts, &'a str, T)> {
+    last: impl FnOnce(&mut dyn Node) -> CallResult<T>,
+) -> CallResult<(Place, &'a mut Drafts, &'a str, T)> {
     // SAFETY: the caller's promise.
     let (place, (root, drafts), path) = unsafe {
         let place = transmute::<shadercache_draft, Place>(*need(draft.as_ref())?);
@@ -137,7 +137,7 @@ unsafe fn give_part(
     draft: *const shadercache_draft,
     path: *const c_char,
     part: *mut shadercache_draft,
-    last: impl FnOnce(&mut dyn Node) -> Outcome<Option<u64>>,
+    last: impl FnOnce(&mut dyn Node) -> CallResult<Option<u64>>,
 ) -> shadercache_result {
     // SAFETY: the caller's promise.
     unsafe {
@@ -153,7 +153,11 @@ unsafe fn give_part(
 
 /// # Safety
 /// As for [`reach`].
-unsafe fn set(draft: *const shadercache_draft, path: *const c_char, change: Outcome<Change<'_>>) -> shadercache_result {
+unsafe fn set(
+    draft: *const shadercache_draft,
+    path: *const c_char,
+    change: CallResult<Change<'_>>,
+) -> shadercache_result {
     // SAFETY: the caller's promise.
     call(|| unsafe { reach(draft, path, |node| Ok(node.write(change?).map(drop)?)) }.map(drop))
 }

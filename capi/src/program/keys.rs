@@ -29,7 +29,7 @@ pub struct shadercache_shader {
 
 /// # Safety
 /// `stage` is null or a string.
-unsafe fn stage_named(stage: *const c_char) -> Outcome<Stage> {
+unsafe fn stage_named(stage: *const c_char) -> CallResult<Stage> {
     // SAFETY: the caller's promise.
     Stage::from_name(unsafe { name(stage) }?).ok_or(SHADERCACHE_ERROR_INVALID)
 }
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn shadercache_keyer_shader(
                     contents: place.found.then(|| place.contents.bytes()).transpose()?,
                 })
             };
-            let includes = items(includes, include_count)?.iter().map(include).collect::<Outcome<Vec<_>>>()?;
+            let includes = items(includes, include_count)?.iter().map(include).collect::<CallResult<Vec<_>>>()?;
             Ok(need(keyer)?.0.shader(stage_named(stage)?, bytes(source, source_size)?, &includes).as_bytes().into())
         })
     }
@@ -73,7 +73,7 @@ pub unsafe extern "C" fn shadercache_keyer_program(
     unsafe {
         answer_in_place(key, || {
             let shader = |shader: &shadercache_shader| Ok((stage_named(shader.stage)?, shader.key.get()?));
-            let shaders = items(shaders, shader_count)?.iter().map(shader).collect::<Outcome<Vec<_>>>()?;
+            let shaders = items(shaders, shader_count)?.iter().map(shader).collect::<CallResult<Vec<_>>>()?;
             Ok(need(keyer)?.0.program(&shaders, need(linker)?.state()?).as_bytes().into())
         })
     }

@@ -24,7 +24,7 @@ impl Owner for shadercache_linker {
 }
 
 impl shadercache_linker {
-    pub fn state(&self) -> Outcome<&ApiState> {
+    pub fn state(&self) -> CallResult<&ApiState> {
         self.drafts.mistake.check().map(|()| &self.inputs.state)
     }
 }

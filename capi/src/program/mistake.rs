@@ -15,7 +15,7 @@ impl Mistake {
         result
     }
 
-    pub fn check(&self) -> Outcome {
+    pub fn check(&self) -> CallResult {
         self.0.get().map_or(Ok(()), |(result, _)| Err(*result))
     }
 

@@ -29,7 +29,7 @@ impl shadercache_program {
     }
 
     /// The program, if it is fit to store.
-    pub fn checked(&mut self) -> Outcome<&Arc<Program>> {
+    pub fn checked(&mut self) -> CallResult<&Arc<Program>> {
         self.drafts.mistake.check()?;
         self.program.validate().map_err(|invalid| self.drafts.mistake.note(SHADERCACHE_ERROR_INVALID, invalid))?;
         Ok(&self.program)

@@ -30,7 +30,7 @@ impl shadercache_view {
 
 /// # Safety
 /// The view is null, zeroed or still valid for `'a`, and `path` is null or a string.
-unsafe fn find<'a>(view: *const shadercache_view, path: *const c_char) -> Outcome<&'a dyn Node> {
+unsafe fn find<'a>(view: *const shadercache_view, path: *const c_char) -> CallResult<&'a dyn Node> {
     // SAFETY: the caller's promise.
     let (node, path) = unsafe {
         let node = transmute::<[*const c_void; 2], Option<NonNull<dyn Node>>>(need(view.as_ref())?.internal);
@@ -39,20 +39,20 @@ unsafe fn find<'a>(view: *const shadercache_view, path: *const c_char) -> Outcom
     steps(path).try_fold(node, |node, step| part(node, step.map_or_else(Ask::Field, Ask::Item)))
 }
 
-fn part<'a>(node: &'a dyn Node, ask: Ask<'_>) -> Outcome<&'a dyn Node> {
+fn part<'a>(node: &'a dyn Node, ask: Ask<'_>) -> CallResult<&'a dyn Node> {
     if let Answer::Node(part) = node.read(ask)? { Ok(part) } else { Err(SHADERCACHE_ERROR_INVALID) }
 }
 
-fn number(node: &dyn Node, ask: Ask<'_>) -> Outcome<u64> {
+fn number(node: &dyn Node, ask: Ask<'_>) -> CallResult<u64> {
     if let Answer::Number(number) = node.read(ask)? { Ok(number) } else { Err(SHADERCACHE_ERROR_INVALID) }
 }
 
-fn contents(node: &dyn Node) -> Outcome<Cow<'_, [u8]>> {
+fn contents(node: &dyn Node) -> CallResult<Cow<'_, [u8]>> {
     if let Answer::Bytes(bytes) = node.read(Ask::Bytes)? { Ok(bytes) } else { Err(SHADERCACHE_ERROR_INVALID) }
 }
 
 /// A view of a node that has a value.
-fn filled(node: &dyn Node) -> Outcome<shadercache_view> {
+fn filled(node: &dyn Node) -> CallResult<shadercache_view> {
     match node.read(Ask::Count) {
         Err(empty @ (Fault::Absent | Fault::Unknown)) => Err(empty.into()),
         _ => Ok(shadercache_view::of(node)),

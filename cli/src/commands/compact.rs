@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::context::Context;
-use crate::outcome::{Outcome, Status};
+use crate::status::{CommandResult, Status};
 use crate::terminal::{Bytes, progress};
 
 /// Compress everything and reclaim space now
@@ -14,7 +14,7 @@ use crate::terminal::{Bytes, progress};
 #[command(after_help = "Example:\n  shadercache compact")]
 pub struct Args {}
 
-pub fn run(context: &Context, Args {}: Args) -> Outcome {
+pub fn run(context: &Context, Args {}: Args) -> CommandResult {
     let store = context.usable_store()?;
     let before = store.summary()?.disk_bytes;
     let after = store.compact(&mut progress("Compacting"))?;

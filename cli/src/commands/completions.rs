@@ -3,7 +3,7 @@
 use clap_complete::Shell;
 
 use crate::context::Context;
-use crate::outcome::{Outcome, Status};
+use crate::status::{CommandResult, Status};
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
@@ -14,7 +14,7 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(context: &Context, args: Args, all: clap::Command) -> Outcome {
+pub fn run(context: &Context, args: Args, all: clap::Command) -> CommandResult {
     // The generators would offer hidden commands too.
     let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
     let mut command = clap::Command::new("shadercache")

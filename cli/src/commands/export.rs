@@ -8,8 +8,8 @@ use serde_json::json;
 use shadercache_core::{Error, Pack};
 
 use crate::context::Context;
-use crate::outcome::{Outcome, Status};
 use crate::selection::Selection;
+use crate::status::{CommandResult, Status};
 use crate::terminal::{Bytes, Entries, Text, progress};
 
 /// Write entries to a pack, to ship with an application
@@ -27,7 +27,7 @@ pub struct Args {
     selection: Selection,
 }
 
-pub fn run(context: &Context, Args { file, selection }: Args) -> Outcome {
+pub fn run(context: &Context, Args { file, selection }: Args) -> CommandResult {
     if file.metadata().is_ok_and(|file| file.len() > 0) && matches!(Pack::open(&file), Err(Error::NotAPack)) {
         bail!("{} is not a pack, so it is left as it is", file.display());
     }

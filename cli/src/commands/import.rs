@@ -9,9 +9,9 @@ use shadercache_mesa_formats::{Cache, DriverBuild};
 use super::facts::{imported_json, warn_of_evictions, write_left_out};
 use crate::context::Context;
 use crate::mesa_import::{self, Reader};
-use crate::outcome::{Outcome, Status, Usage};
 use crate::selection::{Labels, Names};
 use crate::source::{PackContents, Source};
+use crate::status::{CommandResult, Status, Usage};
 use crate::terminal::{Entries, Text, progress, warn};
 
 /// Take in a pack or a Mesa cache
@@ -33,7 +33,7 @@ pub struct Args {
     labels: Labels,
 }
 
-pub fn run(context: &Context, Args { path, reader, labels }: Args) -> Outcome {
+pub fn run(context: &Context, Args { path, reader, labels }: Args) -> CommandResult {
     let store = context.usable_store()?;
     let imported = match Source::open(&path)? {
         Source::Pack(_) if reader.is_some() => bail!(Usage("--for applies to a Mesa cache, and this is a pack".into())),

@@ -4,7 +4,7 @@ use serde_json::json;
 use shadercache_core::{Origin, parse_size};
 
 use crate::context::Context;
-use crate::outcome::{Outcome, Status};
+use crate::status::{CommandResult, Status};
 use crate::terminal::{Bytes, warn};
 
 /// Show or set the cap on disk use
@@ -19,7 +19,7 @@ pub struct Args {
     size: Option<u64>,
 }
 
-pub fn run(context: &Context, args: Args) -> Outcome {
+pub fn run(context: &Context, args: Args) -> CommandResult {
     let store = context.usable_store()?;
     if let Some(size) = args.size {
         if let Origin::Variable(variable) = store.summary()?.max_bytes.origin {

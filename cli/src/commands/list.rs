@@ -12,9 +12,9 @@ use super::facts::EntryJson;
 use super::listed::visit;
 use crate::context::Context;
 use crate::keys;
-use crate::outcome::{Outcome, Status, Usage};
 use crate::selection::{Selection, parse_key_prefix};
 use crate::sorter::Sorter;
+use crate::status::{CommandResult, Status, Usage};
 use crate::terminal::{self, Ago, Bytes, HEADING, Text, unix_seconds};
 
 /// List the entries of the store, a pack or a remote
@@ -58,7 +58,7 @@ enum Order {
 const ASCENDING_END: u8 = b' ';
 const DESCENDING_END: u8 = b'~';
 
-pub fn run(context: &Context, mut args: Args) -> Outcome {
+pub fn run(context: &Context, mut args: Args) -> CommandResult {
     let place = take_place(&mut args.selection)?;
     let mut sorter = Sorter::new(args.limit.unwrap_or(usize::MAX));
     let (mut line, mut result) = (Vec::new(), Ok(()));

@@ -7,7 +7,7 @@ use anyhow::Context as _;
 use serde_json::json;
 
 use crate::context::Context;
-use crate::outcome::{Outcome, Status};
+use crate::status::{CommandResult, Status};
 use crate::terminal::Text;
 
 /// Print the man page, or write the pages of all commands
@@ -18,7 +18,7 @@ pub struct Args {
     folder: Option<PathBuf>,
 }
 
-pub fn run(context: &Context, args: Args, all: clap::Command) -> Outcome {
+pub fn run(context: &Context, args: Args, all: clap::Command) -> CommandResult {
     let command = all.disable_help_subcommand(true);
     if let Some(folder) = args.folder {
         fs::create_dir_all(&folder)

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::facts::{imported_json, warn_of_evictions, write_left_out};
 use crate::context::Context;
-use crate::outcome::{Outcome, Status};
 use crate::selection::{Labels, Names};
 use crate::share::{self, Catalog, Pulled, REMOTE_HELP, Remote};
+use crate::status::{CommandResult, Status};
 use crate::terminal::{Bytes, Entries, Text, progress, warn};
 
 /// Fetch the entries that the store lacks from a bucket or shared folder
@@ -25,7 +25,7 @@ pub struct Args {
     labels: Labels,
 }
 
-pub fn run(context: &Context, Args { url, labels }: Args) -> Outcome {
+pub fn run(context: &Context, Args { url, labels }: Args) -> CommandResult {
     let store = context.usable_store()?;
     let remote = Remote::open(&url, false)?;
     let catalog = Catalog::load(&remote)?;

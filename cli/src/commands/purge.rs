@@ -5,8 +5,8 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::keys;
-use crate::outcome::{Outcome, Status, Usage};
 use crate::selection::Selection;
+use crate::status::{CommandResult, Status, Usage};
 use crate::terminal::{Bytes, Entries, progress};
 
 /// Remove entries and give their space back
@@ -28,7 +28,7 @@ pub struct Args {
     selection: Selection,
 }
 
-pub fn run(context: &Context, Args { dry_run, selection }: Args) -> Outcome {
+pub fn run(context: &Context, Args { dry_run, selection }: Args) -> CommandResult {
     if selection.is_empty() {
         bail!(Usage("say what to purge: --all, --app, --driver, --kind, --older-than, --to-size, or keys".into()));
     }

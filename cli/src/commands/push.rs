@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use crate::context::Context;
-use crate::outcome::{Outcome, Status};
 use crate::selection::Selection;
 use crate::share::{self, Catalog, REMOTE_HELP, Remote};
+use crate::status::{CommandResult, Status};
 use crate::terminal::{Bytes, Entries, Text, progress_bar};
 
 /// Send the entries that a bucket or shared folder lacks
@@ -25,7 +25,7 @@ pub struct Args {
     selection: Selection,
 }
 
-pub fn run(context: &Context, Args { url, selection }: Args) -> Outcome {
+pub fn run(context: &Context, Args { url, selection }: Args) -> CommandResult {
     let store = context.usable_store()?;
     let remote = Remote::open(&url, true)?;
     let catalog = Catalog::load(&remote)?;

@@ -8,8 +8,8 @@ use shadercache_mesa_formats::Survey;
 
 use super::facts::{damage_json, write_damage};
 use crate::context::Context;
-use crate::outcome::{Outcome, Status};
 use crate::source::Source;
+use crate::status::{CommandResult, Status};
 use crate::terminal::{BAD, Entries, GOOD, progress};
 
 /// Check every entry of the store, a pack or a Mesa cache
@@ -26,7 +26,7 @@ pub struct Args {
     path: Option<PathBuf>,
 }
 
-pub fn run(context: &Context, args: Args) -> Outcome {
+pub fn run(context: &Context, args: Args) -> CommandResult {
     let mut mesa = Survey::default();
     let Verified { entries, damaged } = match args.path.as_deref().map(Source::open).transpose()? {
         None => context.usable_store()?.verify(&mut progress("Verifying"))?,

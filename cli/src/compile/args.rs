@@ -12,7 +12,7 @@ use shadercache_compilers::glslang::{self, SpirvVersion};
 use shadercache_compilers::source::{Grouping, read_text};
 use shadercache_metadata::{ApiState, XfbMode};
 
-use crate::outcome::Usage;
+use crate::status::Usage;
 
 const EXAMPLES: &str = "\
 Examples:

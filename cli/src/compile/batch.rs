@@ -55,7 +55,7 @@ struct Missed<'a> {
     miss: Miss,
 }
 
-type Outcome = Result<(Key, Program), String>;
+type Compilation = Result<(Key, Program), String>;
 
 impl<'a> Batch<'a> {
     pub fn new(args: &'a Args, store: &Store) -> anyhow::Result<Self> {
@@ -197,7 +197,7 @@ impl<'a> Batch<'a> {
         Ok(Finished::new(found, Some(key), Status::Hit, input.locate(log)))
     }
 
-    fn compile(&self, supervisor: &mut Supervisor, job: &Job) -> Outcome {
+    fn compile(&self, supervisor: &mut Supervisor, job: &Job) -> Compilation {
         let Compiled { key, encoded, took } =
             supervisor.compile(Setup::of(self.args), self.args.timeout(), &name(job.found), &job.input)?;
         if let Err(dropped) = self.cache.put_encoded(&key, &encoded, took) {
@@ -208,7 +208,7 @@ impl<'a> Batch<'a> {
         Ok((key, program))
     }
 
-    fn finish_miss(&self, job: &Job, miss: Miss, result: &Outcome) -> Finished {
+    fn finish_miss(&self, job: &Job, miss: Miss, result: &Compilation) -> Finished {
         let Job { found, input, key } = job;
         let reasons = self.args.explain.then(|| self.history.explain(found, input, *key, miss));
         let finished = match result {

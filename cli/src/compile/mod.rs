@@ -26,13 +26,13 @@ pub use worker::worker;
 
 use crate::context::Context;
 use crate::missing_packs::{describe_missing, missing_packs};
-use crate::outcome::{Outcome, Status, Usage};
+use crate::status::{CommandResult, Status, Usage};
 use crate::terminal::warn;
 use args::Target;
 use batch::{Batch, PROGRAMS_PER_THREAD};
 use report::Report;
 
-pub fn run(context: &Context, args: Args) -> Outcome {
+pub fn run(context: &Context, args: Args) -> CommandResult {
     let start = Instant::now();
     args.check()?;
     let Search { programs, skipped } =

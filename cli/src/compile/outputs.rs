@@ -9,7 +9,7 @@ use anyhow::{Context, bail};
 use shadercache_compilers::source::Found;
 use shadercache_metadata::Program;
 
-use crate::outcome::Usage;
+use crate::status::Usage;
 
 const USE_A_FOLDER: &str = "end -o with a slash to name a folder";
 

@@ -12,7 +12,7 @@ use shadercache_core::programs::Compiler;
 use super::confine;
 use super::protocol::{Channel, Compiled, Order, Reply, Setup};
 use crate::names;
-use crate::outcome::{Outcome, Status};
+use crate::status::{CommandResult, Status};
 
 /// Compilers recurse as deep as an expression is long.
 const STACK_BYTES: usize = 64 << 20;
@@ -20,7 +20,7 @@ const STACK_BYTES: usize = 64 << 20;
 /// glslang's heap. A driver gets no limit, because its GPU mappings would count.
 pub const MAX_GLSLANG_BYTES: u64 = 4 << 30;
 
-pub fn worker() -> Outcome {
+pub fn worker() -> CommandResult {
     let mut channel = Channel::new(confine::join_parent()?);
     let setup: Setup = channel.receive().context("only `compile` starts this")?;
     let compiler = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || match setup.glslang() {

@@ -28,7 +28,7 @@ use shadercache_core::{Options, Store};
 
 use crate::context::Context;
 use crate::missing_packs::{describe_missing, missing_packs};
-use crate::outcome::Outcome;
+use crate::status::CommandResult;
 use crate::terminal::{BAD, Text};
 use entries::{Entries, print_streams};
 use explain::History;
@@ -54,7 +54,7 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-pub fn run(context: &Context, args: Args) -> Outcome {
+pub fn run(context: &Context, args: Args) -> CommandResult {
     let store = Store::open(&Options { no_thread: true, ..context.options() });
     let ended = through_cache(&store, &args).inspect_err(|reason| leave_uncached(&store, &args, reason));
     drop(store);

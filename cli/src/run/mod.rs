@@ -11,10 +11,10 @@ use std::io::ErrorKind;
 use std::process::{self, Command};
 
 use anyhow::Context as _;
-use shadercache_runtime::Tally;
+use shadercache_runtime::RunCounts;
 
 use crate::context::Context;
-use crate::outcome::Outcome;
+use crate::status::CommandResult;
 use crate::terminal::{BAD, Text};
 pub use child::end_like;
 use report::Report;
@@ -36,12 +36,12 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-pub fn run(context: &Context, args: Args) -> Outcome {
+pub fn run(context: &Context, args: Args) -> CommandResult {
     let (program, arguments) = args.command.split_first().context("there is no command to run")?;
     let scratch =
         tempfile::Builder::new().prefix("shadercache-run").tempdir().context("cannot make a temporary folder")?;
-    let tally_path = scratch.path().join("tally");
-    let tally = Tally::create(&tally_path).context("cannot write a temporary file")?;
+    let counts_path = scratch.path().join("counts");
+    let run_counts = RunCounts::create(&counts_path).context("cannot write a temporary file")?;
 
     let mut command = Command::new(program);
     let hook = hook::find(scratch.path())?;
@@ -49,7 +49,7 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     command
         .args(arguments)
         .env("LD_PRELOAD", hook::preload_list(hook, scratch.path())?)
-        .env(Tally::VARIABLE, tally_path);
+        .env(RunCounts::VARIABLE, counts_path);
     // A program built with AddressSanitizer refuses to start after any preload, lest it replace malloc.
     let mut sanitizer = OsString::from("verify_asan_link_order=0:");
     sanitizer.extend(env::var_os("ASAN_OPTIONS"));
@@ -66,7 +66,7 @@ pub fn run(context: &Context, args: Args) -> Outcome {
     drop(scratch);
     match ended {
         Ok(status) => {
-            Report::new(&tally, store.off()).print(context.json);
+            Report::new(&run_counts, store.off()).print(context.json);
             child::end_like(status)
         }
         Err(error) => {

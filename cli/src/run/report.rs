@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::Write;
 
 use shadercache_core::Off;
-use shadercache_runtime::{Event, Tally};
+use shadercache_runtime::{Event, RunCounts};
 
 use crate::terminal::Text;
 
@@ -20,10 +20,11 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(tally: &Tally, off: Option<&Off>) -> Self {
-        let counts = [Event::Hit, Event::Miss, Event::Stored, Event::Dropped, Event::TooLarge].map(|e| tally.count(e));
+    pub fn new(run_counts: &RunCounts, off: Option<&Off>) -> Self {
+        let counts =
+            [Event::Hit, Event::Miss, Event::Stored, Event::Dropped, Event::TooLarge].map(|e| run_counts.count(e));
         let [hits, misses, stored, dropped, too_large] = counts;
-        let unused = (counts == [0; 5]).then(|| off.map_or_else(|| why_unused(tally).into(), Off::to_string));
+        let unused = (counts == [0; 5]).then(|| off.map_or_else(|| why_unused(run_counts).into(), Off::to_string));
         Self { hits, misses, stored, dropped, too_large, unused }
     }
 
@@ -34,10 +35,10 @@ impl Report {
     }
 }
 
-fn why_unused(tally: &Tally) -> &'static str {
+fn why_unused(run_counts: &RunCounts) -> &'static str {
     let unseen =
         "no EGL context or Vulkan device was seen: the program made none, or is static, set-id, 32-bit or sandboxed";
-    Event::REASONS.into_iter().find(|(event, _)| tally.count(*event) > 0).map_or(unseen, |(_, reason)| reason)
+    Event::REASONS.into_iter().find(|(event, _)| run_counts.count(*event) > 0).map_or(unseen, |(_, reason)| reason)
 }
 
 impl fmt::Display for Report {

@@ -13,7 +13,7 @@ use object_store::{ClientConfigKey, ObjectStore, RetryConfig, StaticCredentialPr
 use url::Url;
 
 use super::connector::PromptConnector;
-use crate::outcome::Usage;
+use crate::status::Usage;
 
 pub struct Location {
     pub objects: Box<dyn ObjectStore>,

@@ -5,7 +5,7 @@ use crate::loader::{entry_point, link};
 use crate::pipelines;
 use ash::vk;
 use shadercache_core::{Options, Store};
-use shadercache_runtime::{Event, FinishAtExit, Tally, contain};
+use shadercache_runtime::{Event, FinishAtExit, RunCounts, contain};
 use shadercache_vulkan::Gpu;
 use shadercache_vulkan::for_layer::{Setup, Unused, enables};
 use std::ffi::{CStr, c_char};
@@ -114,7 +114,7 @@ fn event(why: Unused) -> Event {
 }
 
 fn report(aside: Option<Event>) {
-    Tally::count_in_run(aside.unwrap_or(Event::Installed));
+    RunCounts::count_in_run(aside.unwrap_or(Event::Installed));
     let is_logging = std::env::var_os("SHADERCACHE_LOG").is_some_and(|log| !log.is_empty() && log != "0");
     if let Some((_, reason)) = Event::REASONS.iter().find(|(event, _)| is_logging && Some(*event) == aside) {
         let _ = writeln!(std::io::stderr(), "shadercache: the Vulkan layer does not use the cache: {reason}");

@@ -17,10 +17,10 @@ pub(crate) use table::{Matches, SHARD_BYTES, SHARD_SLOTS};
 pub(crate) use writers::LEASE;
 
 use super::folder::Folder;
+use crate::errors::Failure;
 use crate::format::slot::{Place, Slot, Usage};
 use crate::format::tag::Tag;
 use crate::host;
-use crate::outcome::Failure;
 use chain::Chains;
 use rustc_hash::FxHashSet;
 use std::io::{self, ErrorKind};

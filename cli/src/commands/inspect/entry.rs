@@ -8,7 +8,7 @@ use shadercache_metadata::Program;
 use crate::commands::facts::EntryJson;
 use crate::context::Context;
 use crate::names;
-use crate::outcome::{Outcome, Status};
+use crate::status::{CommandResult, Status};
 use crate::terminal::chart::field;
 use crate::terminal::{Ago, Bytes, Text};
 
@@ -19,7 +19,7 @@ struct Report<'a> {
     program: Option<&'a Program>,
 }
 
-pub fn show(context: &Context, store: &Store, entry: &Entry) -> Outcome {
+pub fn show(context: &Context, store: &Store, entry: &Entry) -> CommandResult {
     let key = hex::encode(&entry.key);
     let value = store.read(entry).map_err(|miss| anyhow!("cannot read {key}: {miss}"))?;
     let name = names::of(entry, || Ok(value.clone()));

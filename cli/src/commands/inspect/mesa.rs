@@ -8,11 +8,11 @@ use shadercache_mesa_formats::Cache;
 use super::groups::{Groups, Row};
 use crate::commands::facts::{damage_json, write_damage};
 use crate::context::Context;
-use crate::outcome::{Outcome, Status};
+use crate::status::{CommandResult, Status};
 use crate::terminal::chart::{Histogram, field, histograms};
 use crate::terminal::{Bytes, Entries, Text, progress};
 
-pub fn show(context: &Context, path: &Path, cache: &Cache) -> Outcome {
+pub fn show(context: &Context, path: &Path, cache: &Cache) -> CommandResult {
     let survey = cache.survey(&mut progress("Reading"));
     let (entries, disk_bytes) = (survey.entries + survey.damaged, cache.disk_bytes());
     let formats: Vec<_> = cache.formats().iter().map(ToString::to_string).collect();

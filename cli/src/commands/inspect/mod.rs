@@ -12,9 +12,9 @@ use anyhow::bail;
 
 use crate::context::Context;
 use crate::keys;
-use crate::outcome::Outcome;
 use crate::selection::parse_key_prefix;
 use crate::source::Source;
+use crate::status::CommandResult;
 
 /// Show the store at a glance, one entry, a pack or a Mesa cache
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub struct Args {
     what: Option<PathBuf>,
 }
 
-pub fn run(context: &Context, args: Args) -> Outcome {
+pub fn run(context: &Context, args: Args) -> CommandResult {
     let Some(path) = args.what else { return store::show(context) };
     if let Some(prefix) = path.to_str().and_then(|text| parse_key_prefix(text).ok()) {
         let store = context.usable_store()?;

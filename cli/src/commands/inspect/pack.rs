@@ -7,12 +7,12 @@ use shadercache_core::Pack;
 
 use super::groups::{Groups, Row};
 use crate::context::Context;
-use crate::outcome::{Outcome, Status};
-use crate::source::{PackContents, Tally};
+use crate::source::{PackContents, Totals};
+use crate::status::{CommandResult, Status};
 use crate::terminal::chart::field;
 use crate::terminal::{Bytes, Entries, Text};
 
-pub fn show(context: &Context, path: &Path, pack: &Pack) -> Outcome {
+pub fn show(context: &Context, path: &Path, pack: &Pack) -> CommandResult {
     let contents = PackContents::of(pack)?;
     let (apps, drivers) = (groups(contents.apps), groups(contents.drivers));
     let (disk_bytes, lost) = (path.metadata()?.len(), pack.len().saturating_sub(contents.entries));
@@ -38,6 +38,6 @@ pub fn show(context: &Context, path: &Path, pack: &Pack) -> Outcome {
     Ok(Status::failed_if(lost > 0 || pack.is_cut_off()))
 }
 
-fn groups(tally: Tally) -> Groups {
-    tally.into_iter().map(|(name, (entries, bytes))| Row { name, entries, bytes, last_used: None }).collect()
+fn groups(totals: Totals) -> Groups {
+    totals.into_iter().map(|(name, (entries, bytes))| Row { name, entries, bytes, last_used: None }).collect()
 }

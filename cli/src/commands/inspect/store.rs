@@ -12,11 +12,11 @@ use super::groups::{Groups, Row};
 use crate::context::Context;
 use crate::exec::uncached;
 use crate::missing_packs::{describe_missing, missing_packs};
-use crate::outcome::{Outcome, Status};
+use crate::status::{CommandResult, Status};
 use crate::terminal::chart::{Histogram, field, histograms};
 use crate::terminal::{Bytes, Entries, FAINT, Span, Text, WARNING};
 
-pub fn show(context: &Context) -> Outcome {
+pub fn show(context: &Context) -> CommandResult {
     let store = context.store();
     let summary = store.summary()?;
     // A store that is off has nothing to list, and says so below.

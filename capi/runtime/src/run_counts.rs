@@ -80,9 +80,9 @@ impl Event {
 const BYTES: usize = 64 * size_of::<u64>();
 
 /// Counts in a file that every process of a run maps, so that they outlive a crash or a kill.
-pub struct Tally(MmapRaw);
+pub struct RunCounts(MmapRaw);
 
-impl Tally {
+impl RunCounts {
     /// The environment variable that names the file.
     pub const VARIABLE: &str = "SHADERCACHE_RUN_TALLY";
 
@@ -94,13 +94,13 @@ impl Tally {
 
     /// Counts one, if this process is under `run`. The first call opens the file.
     pub fn count_in_run(event: Event) {
-        static OF_RUN: LazyLock<Option<Tally>> = LazyLock::new(|| {
+        static OF_RUN: LazyLock<Option<RunCounts>> = LazyLock::new(|| {
             // A set-id process must not write where its environment says.
             let is_set_id = crate::is_set_id();
-            Tally::open(std::env::var_os(Tally::VARIABLE).filter(|_| !is_set_id)?.as_ref()).ok()
+            RunCounts::open(std::env::var_os(RunCounts::VARIABLE).filter(|_| !is_set_id)?.as_ref()).ok()
         });
-        if let Some(tally) = &*OF_RUN {
-            tally.counter(event).fetch_add(1, Relaxed);
+        if let Some(run_counts) = &*OF_RUN {
+            run_counts.counter(event).fetch_add(1, Relaxed);
         }
     }
 

@@ -1,15 +1,15 @@
 //! Applying the log of uses to the index, and giving each reuse what it has earned.
 
-use super::survey::Survey;
+use super::occupancy::Occupancy;
 use super::work::Maintenance;
 use crate::disk::folder::{LOG, SHARES, TAKEN_LOG};
 use crate::disk::labels::Names;
 use crate::disk::state::State;
 use crate::disk::uses::Batch;
+use crate::errors::Failure;
 use crate::format::record::{ALIGN, Encoding, TRAILER_BYTES};
 use crate::format::slot::Slot;
 use crate::host;
-use crate::outcome::Failure;
 use crate::policy::{self, Rewards};
 use crate::vfs::if_found;
 use std::io;
@@ -92,9 +92,9 @@ fn record_uses(work: &Maintenance<'_>, batches: &[Batch]) -> Result<Vec<Reuse>, 
 }
 
 fn reward(work: &Maintenance<'_>, reuses: &[Reuse], promotions: &mut Vec<Slot>) -> Result<(), Failure> {
-    // Surveyed only now, so that entries are compared with the tiers as these uses have left them.
-    let survey = Survey::take(work)?;
-    let (mut rewards, mut plan) = (Rewards::new(&survey.stats), Vec::new());
+    // Taken only now, so that entries are compared with the tiers as these uses have left them.
+    let occupancy = Occupancy::take(work)?;
+    let (mut rewards, mut plan) = (Rewards::new(&occupancy.stats), Vec::new());
     for Reuse { slot, previous_tick, .. } in reuses {
         work.checkpoint()?;
         if rewards.protect(slot, *previous_tick).is_some() {

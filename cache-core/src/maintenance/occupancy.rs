@@ -3,12 +3,12 @@
 use super::work::Maintenance;
 use crate::disk::inventory::Inventory;
 use crate::disk::state::State;
+use crate::errors::Failure;
 use crate::format::slot::{Label, Tier};
-use crate::outcome::Failure;
 use crate::policy::{SegmentStats, Stats};
 use rustc_hash::FxHashMap;
 
-pub(super) struct Survey {
+pub(super) struct Occupancy {
     pub inventory: Inventory,
     pub stats: Stats,
     /// The segments that are gone and still have slots, the stalest first.
@@ -17,8 +17,8 @@ pub(super) struct Survey {
     pub bytes: FxHashMap<(Label, u16), u64>,
 }
 
-impl Survey {
-    pub fn take(work: &Maintenance<'_>) -> Result<Survey, Failure> {
+impl Occupancy {
+    pub fn take(work: &Maintenance<'_>) -> Result<Occupancy, Failure> {
         work.checkpoint()?;
         let (inventory, folder) = (work.disk.inventory()?, &work.disk.folder);
         let (clock, today, mut presence) = (inventory.state.clock, folder.vfs.date(), inventory.presence(folder));
@@ -52,7 +52,7 @@ impl Survey {
             })?;
         }
         let stats = Stats { budget: work.budget(&inventory), used: inventory.used, segments };
-        Ok(Survey { inventory, stats, ghosts, bytes })
+        Ok(Occupancy { inventory, stats, ghosts, bytes })
     }
 
     pub fn entries(&self) -> u64 {

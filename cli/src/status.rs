@@ -8,7 +8,7 @@ use shadercache_core::{Error, Off};
 use crate::terminal::{self, BAD, Text};
 
 /// `Ok` when the command has printed its report. An `Err` is printed by [`exit_code`].
-pub type Outcome = anyhow::Result<Status>;
+pub type CommandResult = anyhow::Result<Status>;
 
 #[derive(Clone, Copy)]
 pub enum Status {
@@ -51,8 +51,8 @@ fn print_json_error(message: &str) {
     let _ = terminal::print_json(&serde_json::json!({ "error": message }));
 }
 
-pub fn exit_code(outcome: Outcome, json: bool) -> ExitCode {
-    let status = outcome.unwrap_or_else(|error| {
+pub fn exit_code(result: CommandResult, json: bool) -> ExitCode {
+    let status = result.unwrap_or_else(|error| {
         let message = format!("{error:#}");
         anstream::eprintln!("{BAD}error:{BAD:#} {}", Text::lines(&message));
         if json {
