@@ -38,11 +38,11 @@ __declspec(dllexport) void use_cache(char round, int keeps_putting) {
     }
     OK(shadercache_borrow(store, S("first"), &value));
     CHECK(holds(&value, "value"));
-    OK(shadercache_try_put(store, &round, 1, S("value")));
     if (keeps_putting) {
         CHECK(CreateThread(NULL, 0, put_for_ever, NULL, 0, NULL) != NULL);
         Sleep(50);
     }
+    OK(shadercache_try_put(store, &round, 1, S("value")));
 }
 
 __declspec(dllexport) void expect(const char *key) {

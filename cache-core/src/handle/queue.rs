@@ -127,6 +127,13 @@ impl Queue {
         })
     }
 
+    /// Takes all that is queued. A removal that was under way is queued again.
+    pub fn take(&self) -> Queue {
+        let mut waiting = self.change(std::mem::take);
+        waiting.to_remove = waiting.hidden.iter().copied().collect();
+        Queue { waiting: Mutex::new(waiting), is_in_use: AtomicBool::new(true) }
+    }
+
     pub fn has_changes(&self) -> bool {
         self.change_if_in_use(|waiting| !waiting.puts.is_empty() || !waiting.to_remove.is_empty())
     }

@@ -245,6 +245,11 @@ impl Session {
         }
     }
 
+    /// Has a new session write what is queued, since a thread that exiting has killed may hold this one's writer.
+    pub(super) fn hand_over_queue(&self) {
+        Session { queue: self.queue.take(), ..Session::open(&self.settings, self.disk.folder.vfs.clone()) }.settle();
+    }
+
     /// An eviction is counted for the store when its ghost goes, as it does when the key returns.
     fn counts_for_store(&self) -> Counters {
         let counts = self.counters.snapshot();

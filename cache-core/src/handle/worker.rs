@@ -177,6 +177,9 @@ impl Handle {
     /// so that a thread which is exiting need not allocate, nor wait for ever.
     pub fn close(&self, is_exiting: bool) {
         self.is_closing.store(true, SeqCst);
+        if host::is_last_thread() && self.queue.has_changes() {
+            self.hand_over_queue();
+        }
         let worker = host::lock(&self.worker).take();
         if let Some(worker) = worker {
             worker.wake();
