@@ -28,6 +28,11 @@ impl Tag {
         (self.0 >> 8) as u8
     }
 
+    /// Splits the tags of any shard into 16 even parts.
+    pub fn sixteenth(self) -> u8 {
+        (self.0 >> 16) as u8 % 16
+    }
+
     pub fn is_mark(self) -> bool {
         self.0 & Tag::MARK != 0
     }

@@ -250,7 +250,7 @@ impl Writer {
             State::add_evictions(&disk.folder, evictions);
             Ok::<_, Failure>(any)
         };
-        let mut is_of_same_eighth = |slot: &Slot| (slot.tag.0 ^ tag.0) >> 16 & 7 == 0;
+        let mut is_of_same_eighth = |slot: &Slot| slot.tag.sixteenth() / 2 == tag.sixteenth() / 2;
         if (bytes(chain.shards()) >= budget.roomy_index || !may_grow) && clear(&mut is_ghost)?
             || !may_grow && clear(&mut is_of_same_eighth)?
         {

@@ -108,7 +108,9 @@ fn tend_index(work: &Maintenance<'_>, occupancy: &Occupancy) -> Result<bool, Fai
             is_too_many
         });
         let oldest: FxHashSet<_> = oldest.map(|segment| segment.id).collect();
-        if work.sweep(|slot| oldest.contains(&slot.place.segment))? {
+        let is_old = |slot: &Slot| oldest.contains(&slot.place.segment);
+        // A sample goes last, or a working set far over the cap would never be seen to return.
+        if work.sweep(|slot| is_old(slot) && slot.tag.sixteenth() != 0)? || work.sweep(is_old)? {
             return Ok(true);
         }
     }

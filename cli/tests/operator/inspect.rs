@@ -50,18 +50,20 @@ fn says_why_the_cache_is_off() {
 
 #[test]
 fn says_when_the_cap_is_too_small() {
-    let machine = Machine::new();
-    machine.run(&["limit", "1M"], 0);
-    assert_eq!(machine.json(&["inspect"])["too_small"], false);
-    for _launch in 0..4 {
-        // Whether upkeep gets any time would depend on the machine.
-        let options = shadercache_tests::options(&machine.path("store"), "racer", 0);
-        let bucket = shadercache_tests::open_with(&shadercache_core::Options { no_thread: true, ..options });
-        for number in (0..800).filter(|&number| bucket.get(&key(number)).is_err()) {
-            bucket.put(&key(number), &value(number)).unwrap();
+    use shadercache_tests::{open, open_with, open_without_upkeep, options};
+    let hosts: [fn(&_, &_, _) -> _; 3] = [open, open_without_upkeep, |dir, app, cap| open_with(&options(dir, app, cap))];
+    for (host, open) in hosts.into_iter().enumerate() {
+        let machine = Machine::new();
+        machine.run(&["limit", "1M"], 0);
+        assert_eq!(machine.json(&["inspect"])["too_small"], false);
+        for _launch in 0..4 {
+            let bucket = open(&machine.path("store"), "racer", 0);
+            for number in (0..800).filter(|&number| bucket.get(&key(number)).is_err()) {
+                bucket.put(&key(number), &value(number)).unwrap();
+            }
         }
+        assert!(machine.run(&["inspect"], 0).stdout.contains("The cap is too small"), "host {host}");
     }
-    assert_has(&machine.run(&["inspect"], 0).stdout, &["The cap is too small"]);
 }
 
 #[test]
