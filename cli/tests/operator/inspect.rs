@@ -51,7 +51,8 @@ fn says_why_the_cache_is_off() {
 #[test]
 fn says_when_the_cap_is_too_small() {
     use shadercache_tests::{open, open_with, open_without_upkeep, options};
-    let hosts: [fn(&_, &_, _) -> _; 3] = [open, open_without_upkeep, |dir, app, cap| open_with(&options(dir, app, cap))];
+    let hosts: [fn(&_, &_, _) -> _; 3] =
+        [open, open_without_upkeep, |dir, app, cap| open_with(&options(dir, app, cap))];
     for (host, open) in hosts.into_iter().enumerate() {
         let machine = Machine::new();
         machine.run(&["limit", "1M"], 0);
