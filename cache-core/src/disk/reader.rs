@@ -5,7 +5,7 @@
 use super::ahead::Ahead;
 use super::folder::Folder;
 use super::format_1;
-use super::index::{Chain, Index, Matches, TableCopy};
+use super::index::{Chain, Index, Matches, Recalled, TableCopy};
 use super::inventory::Inventory;
 use super::segments::{Segments, Unpacked};
 use crate::errors::Failure;
@@ -83,7 +83,12 @@ impl Disk {
     pub fn get(&self, key: TaggedKey<'_>, access: Access) -> Result<Found, Miss> {
         let (mut before, mut miss, mut now) = (Matches::new(), Miss::Absent, host::nanos());
         let mut chain = self.index.chains.at(now).map_err(|_| Miss::Off)?;
-        if let Some(found) = chain.copy_at(now).and_then(|copy| self.get_from_copy(&copy, key, access, now)) {
+        let copy = match chain.recall(key.tag, now) {
+            Some(Recalled::Absent) => return Err(Miss::Absent),
+            Some(Recalled::Copy(copy)) => Some(copy),
+            None => None,
+        };
+        if let Some(found) = copy.and_then(|copy| self.get_from_copy(&copy, key, access, now)) {
             return Ok(found);
         }
         for attempt in 0..TRIES {
@@ -105,6 +110,7 @@ impl Disk {
             // What looks like a loss may be a slot in mid-write, or a record or a table that has just moved.
             now = host::nanos();
             if chain.is_valid_at(now) && candidates == before {
+                self.index.chains.note_miss(&chain, key.tag, now);
                 break;
             }
             let renewed = self.index.chains.at(now).map_err(|_| Miss::Off)?;

@@ -1,6 +1,8 @@
-//! A reader that goes by a copy of the index, and by entries that were read ahead.
+//! A reader that goes by a copy of the index, by filters of it, and by entries that were read ahead.
 
 use super::*;
+use crate::disk::index::Recalled;
+use crate::format::tag::Tag;
 use crate::host;
 use crate::vfs::{Open, Vfs};
 use std::path::Path;
@@ -8,8 +10,13 @@ use std::time::Duration;
 
 const CAP: u64 = 64 * MIB;
 
+fn recall(bucket: &Bucket, entry: u32) -> Option<Recalled> {
+    let tag = Tag::new(crate::Space::Bytes, false, &entry.to_le_bytes());
+    bucket.store().handle().disk.index.chains.current().unwrap().recall(tag, host::nanos())
+}
+
 fn has_copy(bucket: &Bucket) -> bool {
-    bucket.store().handle().disk.index.chains.current().unwrap().copy_at(host::nanos()).is_some()
+    matches!(recall(bucket, 1), Some(Recalled::Copy(_)))
 }
 
 /// It has got entries 0 to 39, of 200.
@@ -42,6 +49,23 @@ fn each_change_is_seen_at_once_whoever_makes_it() {
             None => assert_eq!(writer.remove(&0u32.to_le_bytes()), Ok(true)),
         }
         assert_eq!(copied_version(&reader, 0), expected);
+        writer.store().handle().settle();
+    }
+}
+
+#[test]
+fn a_key_that_a_filter_rules_out_hits_as_soon_as_it_is_put() {
+    let disk = Simulated::new();
+    fill(&open(&disk, CAP), 0..200);
+    let (reader, other) = (open(&disk, CAP), open(&disk, CAP));
+    for round in 1..10 {
+        let mut absent = 1000 * round..1000 * round + 500;
+        assert_eq!(count_hits(&reader, absent.clone()), 0);
+        let entry = absent.find(|entry| matches!(recall(&reader, *entry), Some(Recalled::Absent))).unwrap();
+        assert_eq!(count_hits(&reader, 0..200), 200);
+        let writer = if round % 2 == 0 { &other } else { &reader };
+        put(writer, entry, 1);
+        assert_eq!(copied_version(&reader, entry), Some(1));
         writer.store().handle().settle();
     }
 }

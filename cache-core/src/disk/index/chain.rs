@@ -5,11 +5,13 @@
 //! By then nobody reads an older one. A table with a successor is one byte longer than its shards,
 //! so that one `fstat` renews the lease.
 
-use super::snapshot::{Snapshot, TableCopy};
+use super::snapshot::{Recalled, Snapshot};
 use super::table::{MAX_SHARDS, Table, TableName};
 use super::writers::LEASE;
 use crate::disk::folder::{Folder, INDEX};
+use crate::disk::lasting::Lasting;
 use crate::errors::Failure;
+use crate::format::tag::Tag;
 use crate::host;
 use crate::vfs::{Open, if_found};
 use std::io::{self, ErrorKind};
@@ -53,10 +55,9 @@ impl Chain {
         self.is_marked && now >= self.writable_from
     }
 
-    /// A current copy of the whole index. If that leads to no hit, the files must be asked.
     #[inline]
-    pub fn copy_at(&self, now: u64) -> Option<Arc<TableCopy>> {
-        self.snapshot.at(self.only_table()?, now)
+    pub fn recall(&self, tag: Tag, now: u64) -> Option<Recalled> {
+        self.snapshot.recall(self.only_table()?, tag, now)
     }
 
     #[inline]
@@ -153,8 +154,19 @@ impl Chains {
             chain.read_ahead_if_cold(now);
         }
         if let Some(table) = chain.only_table() {
-            chain.snapshot.note_hit(table, now, || self.folder.open_lasting(&self.path(table.name), Open::Read));
+            chain.snapshot.note_hit(table, now, &|| self.reopen(table));
         }
+    }
+
+    #[inline]
+    pub fn note_miss(&self, chain: &Chain, tag: Tag, now: u64) {
+        if let Some(table) = chain.only_table() {
+            chain.snapshot.note_miss(table, tag, now, &|| self.reopen(table));
+        }
+    }
+
+    fn reopen(&self, table: &Table) -> io::Result<Lasting> {
+        self.folder.open_lasting(&self.path(table.name), Open::Read)
     }
 
     /// Leaves the writers, and lets go of the copy.

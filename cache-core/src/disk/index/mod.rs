@@ -12,7 +12,7 @@ mod table;
 mod writers;
 
 pub(crate) use chain::Chain;
-pub(crate) use snapshot::TableCopy;
+pub(crate) use snapshot::{Recalled, TableCopy};
 pub(crate) use table::{Matches, SHARD_BYTES, SHARD_SLOTS};
 pub(crate) use writers::LEASE;
 

@@ -1,4 +1,5 @@
-//! A copy of a small table that nobody is writing to. A hit in it needs no read of the index.
+//! What a reader remembers of a table that nobody is writing to, so that a lookup needs no read of the index: for
+//! hits, a copy of a small table; for misses, a filter of each shard in which it has missed.
 
 use super::table::{BUCKET_BYTES, SHARD_BYTES, Table, TableName, in_bucket};
 use super::writers::{self, LEASE, Stamp};
@@ -7,21 +8,34 @@ use crate::format::slot::Slot;
 use crate::format::tag::Tag;
 use crate::format::word;
 use crate::host;
+use rustc_hash::FxHashMap;
 use std::io;
 use std::sync::{Arc, Mutex};
 
 /// A megabyte. A launch would use too little of a larger table.
-const MAX_SHARDS: u32 = 256;
+const MAX_COPIED_SHARDS: u32 = 256;
+/// A megabyte too.
+const MAX_FILTERS: usize = 7168;
+/// Most misses are followed by a put, which a lease would hold up.
+const MISSES_FOR_LEASE: u32 = 64;
 
 #[derive(Default)]
 pub(super) struct Snapshot(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// Those that the file has served since a copy was last tried.
+    /// Those that the file has served since a lease was last tried for them.
     hits: u32,
+    misses: u32,
     is_in_use: bool,
     leased: Option<Leased>,
+}
+
+/// What is remembered of a tag.
+pub(crate) enum Recalled {
+    Absent,
+    /// If this copy of the whole index leads to no hit, the files must be asked.
+    Copy(Arc<TableCopy>),
 }
 
 pub(crate) struct TableCopy {
@@ -43,34 +57,76 @@ impl TableCopy {
     }
 }
 
+/// A bit for each tag in a shard. About one absent tag in twenty finds its bit set.
+#[derive(Default)]
+struct Filter([u64; 16]);
+
+impl Filter {
+    fn of(shard: &[u8]) -> Filter {
+        let mut filter = Filter::default();
+        for at in (0..shard.len() / BUCKET_BYTES).flat_map(in_bucket) {
+            let (index, bit) = Filter::place(word(&shard[at..]));
+            filter.0[index] |= bit;
+        }
+        filter
+    }
+
+    /// By bits that neither name the key's space nor choose its shard.
+    fn place(tag: u64) -> (usize, u64) {
+        ((tag >> 22) as usize % 16, 1 << ((tag >> 16) % 64))
+    }
+
+    fn rules_out(&self, tag: Tag) -> bool {
+        let (index, bit) = Filter::place(tag.0);
+        self.0[index] & bit == 0
+    }
+}
+
 struct Leased {
-    copy: Arc<TableCopy>,
+    copy: Option<Arc<TableCopy>>,
+    filters: FxHashMap<u32, Filter>,
     /// An open of its own, so that this handle's writer sees its lock too.
     file: Lasting,
     stamp: Stamp,
     valid_until: u64,
 }
 
+type Reopen<'a> = &'a dyn Fn() -> io::Result<Lasting>;
+
 impl Snapshot {
     #[inline]
-    pub fn at(&self, table: &Table, now: u64) -> Option<Arc<TableCopy>> {
-        let mut state = (table.name.shards <= MAX_SHARDS).then(|| self.0.try_lock().ok())??;
+    pub fn recall(&self, table: &Table, tag: Tag, now: u64) -> Option<Recalled> {
+        let mut state = self.0.try_lock().ok()?;
         state.is_in_use = true;
         state.leased.take_if(|leased| now >= leased.valid_until && !leased.renew(now));
-        Some(state.leased.as_ref()?.copy.clone())
+        let leased = state.leased.as_ref()?;
+        if leased.filters.get(&table.home(tag).0).is_some_and(|filter| filter.rules_out(tag)) {
+            return Some(Recalled::Absent);
+        }
+        leased.copy.clone().map(Recalled::Copy)
     }
 
     /// Takes a copy once the file has served so many hits that they cost about as much.
     #[inline]
-    pub fn note_hit(&self, table: &Table, now: u64, open: impl FnOnce() -> io::Result<Lasting>) {
-        let Some(Ok(mut state)) = (table.name.shards <= MAX_SHARDS).then(|| self.0.try_lock()) else { return };
-        state.hits += u32::from(state.leased.is_none());
+    pub fn note_hit(&self, table: &Table, now: u64, reopen: Reopen<'_>) {
+        let Some(Ok(mut state)) = (table.name.shards <= MAX_COPIED_SHARDS).then(|| self.0.try_lock()) else { return };
+        state.hits += u32::from(state.leased.as_ref().is_none_or(|leased| leased.copy.is_none()));
         if state.hits > table.name.shards / 2 {
-            (state.hits, state.leased) = (0, open().and_then(|file| Leased::take(table, file, now)).ok().flatten());
+            state.hits = 0;
+            state.lease(table, now, reopen).and_then(|leased| leased.copy_table(table.name));
         }
     }
 
-    /// Lets go of a copy that has not been used since the last such call, or of any.
+    #[inline]
+    pub fn note_miss(&self, table: &Table, tag: Tag, now: u64, reopen: Reopen<'_>) {
+        let Ok(mut state) = self.0.try_lock() else { return };
+        state.misses = (state.misses + 1) % MISSES_FOR_LEASE;
+        if state.leased.is_some() || state.misses == 0 {
+            state.lease(table, now, reopen).and_then(|leased| leased.add_filter(table.home(tag).0));
+        }
+    }
+
+    /// Forgets all, or only if it has not been used since the last such call.
     pub fn release(&self, if_unused: bool) {
         let mut state = host::lock(&self.0);
         if !(std::mem::take(&mut state.is_in_use) && if_unused) {
@@ -79,14 +135,36 @@ impl Snapshot {
     }
 }
 
-impl Leased {
+impl State {
     #[cold]
-    fn take(table: &Table, file: Lasting, now: u64) -> io::Result<Option<Leased>> {
-        let is_same_file = file.glance()?.identity == table.identity;
-        let Some(stamp) = writers::begin_copying(&*file)?.filter(|_| is_same_file) else { return Ok(None) };
-        let bytes = file.read_vec(0, table.name.bytes() as usize)?;
-        let copy = (bytes.len() as u64 == table.name.bytes()).then(|| Arc::new(TableCopy { name: table.name, bytes }));
-        Ok(copy.map(|copy| Leased { copy, file, stamp, valid_until: now + LEASE }))
+    fn lease(&mut self, table: &Table, now: u64, reopen: Reopen<'_>) -> Option<&mut Leased> {
+        if self.leased.is_none() {
+            let file = reopen().ok().filter(|file| file.glance().is_ok_and(|file| file.identity == table.identity))?;
+            let stamp = writers::begin_copying(&*file).ok()??;
+            self.leased =
+                Some(Leased { copy: None, filters: FxHashMap::default(), file, stamp, valid_until: now + LEASE });
+        }
+        self.leased.as_mut()
+    }
+}
+
+impl Leased {
+    fn read(&self, offset: u64, len: usize) -> Option<Vec<u8>> {
+        self.file.read_vec(offset, len).ok().filter(|bytes| bytes.len() == len)
+    }
+
+    #[cold]
+    fn copy_table(&mut self, name: TableName) -> Option<()> {
+        self.copy = Some(Arc::new(TableCopy { name, bytes: self.read(0, name.bytes() as usize)? }));
+        Some(())
+    }
+
+    fn add_filter(&mut self, shard: u32) -> Option<()> {
+        if self.filters.len() < MAX_FILTERS && !self.filters.contains_key(&shard) {
+            self.filters.try_reserve(1).ok()?;
+            self.filters.insert(shard, Filter::of(&self.read(u64::from(shard) * SHARD_BYTES as u64, SHARD_BYTES)?));
+        }
+        Some(())
     }
 
     fn renew(&mut self, now: u64) -> bool {
