@@ -15,14 +15,15 @@ pub struct Bucket {
     store: Store,
     space: Space,
     driver: Arc<str>,
-    patience: Patience,
+    /// `None` if puts are deferred.
+    patience: Option<Patience>,
 }
 
 impl Store {
     /// The entries of one key space. `driver` labels what is put, for people and for `purge`;
     /// whatever makes one driver's value unfit for another belongs in the key.
     pub fn bucket(&self, space: Space, driver: &str) -> Bucket {
-        Bucket { store: self.clone(), space, driver: driver.into(), patience: Patience::Host }
+        Bucket { store: self.clone(), space, driver: driver.into(), patience: Some(Patience::Host) }
     }
 }
 
@@ -31,7 +32,14 @@ impl Bucket {
     /// never wait, and give up old entries instead.
     #[must_use]
     pub fn patient(self) -> Bucket {
-        Bucket { patience: Patience::Bulk, ..self }
+        Bucket { patience: Some(Patience::Bulk), ..self }
+    }
+
+    /// A bucket for a driver, whose puts and marks are queued as by [`Bucket::try_put`]. One that does not fit in
+    /// the queue is written at once, so none is dropped for that.
+    #[must_use]
+    pub fn deferring(self) -> Bucket {
+        Bucket { patience: None, ..self }
     }
 
     /// The store that this is part of.
@@ -68,41 +76,53 @@ impl Bucket {
     }
 
     /// Stores `value`, in place of any other. Once this returns `Ok`, every process sees it, and
-    /// it outlives this one. A value that is already there, intact, is not written again.
+    /// it outlives this one, unless the bucket is [deferring](Bucket::deferring). A value that is
+    /// already there, intact, is not written again.
     pub fn put(&self, key: &[u8], value: &[u8]) -> Result<(), Dropped> {
         self.put_compiled(key, value, Duration::ZERO)
     }
 
     /// As [`Bucket::put`], and each later hit counts as `took` of compile time saved.
     pub fn put_compiled(&self, key: &[u8], value: &[u8], took: Duration) -> Result<(), Dropped> {
-        self.put_tagged(self.tagged(key, false), value, took, true).map(drop)
+        self.replace(self.tagged(key, false), value, took.as_micros().try_into().unwrap_or(u32::MAX))
     }
 
     /// Stores `value` unless the key has one, and tells whether it did. It is for what comes from
     /// elsewhere, and must not take the place of anything newer.
     pub fn add(&self, key: &[u8], value: &[u8]) -> Result<bool, Dropped> {
-        self.put_tagged(self.tagged(key, false), value, Duration::ZERO, false).map(|put| !matches!(put, Put::Unchanged))
+        self.write(self.tagged(key, false), value, 0, false).map(|put| !matches!(put, Put::Unchanged))
     }
 
-    fn put_tagged(&self, key: TaggedKey<'_>, value: &[u8], took: Duration, replaces: bool) -> Result<Put, Dropped> {
+    fn replace(&self, key: TaggedKey<'_>, value: &[u8], compile_micros: u32) -> Result<(), Dropped> {
+        if self.patience.is_none() && self.defer(key, value, compile_micros).is_ok() {
+            return Ok(());
+        }
+        self.write(key, value, compile_micros, true).map(drop)
+    }
+
+    fn write(&self, key: TaggedKey<'_>, value: &[u8], compile_micros: u32, replaces: bool) -> Result<Put, Dropped> {
         let (handle, app) = (self.store.handle(), &self.store.settings().app.value);
-        let trailer = Trailer::plain(value, took.as_micros().try_into().unwrap_or(u32::MAX));
-        let put = handle.put(&Item { key, value, trailer, driver: &self.driver, app, replaces }, self.patience);
+        let item =
+            Item { key, value, trailer: Trailer::plain(value, compile_micros), driver: &self.driver, app, replaces };
+        let put = handle.put(&item, self.patience.unwrap_or(Patience::Host));
         handle.keep_working();
         put.map_err(|failure| failure.dropped())
+    }
+
+    fn defer(&self, key: TaggedKey<'_>, value: &[u8], compile_micros: u32) -> Result<(), Dropped> {
+        let handle = self.store.handle();
+        let queued = handle.defer_put(key, value, compile_micros, &self.driver);
+        handle.see_to_queue();
+        queued
     }
 
     /// A put for a render thread: it copies `value` to a queue of 8 MiB and returns, waiting for
     /// no lock, disk or upkeep. This handle hits at once; other processes do when the thread (or
     /// [`Store::upkeep`]) has written it, and a crash before then loses it.
     pub fn try_put(&self, key: &[u8], value: &[u8]) -> Result<(), Dropped> {
-        self.defer(self.tagged(key, false), value)
-    }
-
-    fn defer(&self, key: TaggedKey<'_>, value: &[u8]) -> Result<(), Dropped> {
-        let handle = self.store.handle();
-        let queued = handle.defer_put(key, value, &self.driver);
-        handle.see_to_queue();
+        let key = self.tagged(key, false);
+        let queued = self.defer(key, value, 0);
+        queued.err().filter(|why| *why != Dropped::Off).inspect(|why| self.store.handle().count_dropped(key, *why));
         queued
     }
 
@@ -124,12 +144,7 @@ impl Bucket {
 
     /// Remembers `key` alone, apart from any value under it. A mark is evicted like an entry.
     pub fn mark(&self, key: &[u8]) {
-        let _ = self.put_tagged(self.tagged(key, true), &[], Duration::ZERO, true);
-    }
-
-    /// As [`Bucket::mark`], through the queue of [`Bucket::try_put`].
-    pub fn try_mark(&self, key: &[u8]) -> Result<(), Dropped> {
-        self.defer(self.tagged(key, true), &[])
+        let _ = self.replace(self.tagged(key, true), &[], 0);
     }
 
     /// Whether `key` has been marked.

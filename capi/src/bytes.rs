@@ -19,7 +19,8 @@ unsafe fn entry(store: Option<&shadercache_store>, key: *const c_void, size: usi
 }
 
 /// Stores a value in place of any other. Once this returns SHADERCACHE_OK, every process sees it and it
-/// outlives this one. It waits at most 3 ms for another process, and never for upkeep.
+/// outlives this one, unless the store was opened with SHADERCACHE_OPEN_DEFERRING. It waits at most 3 ms
+/// for another process, and never for upkeep.
 ///
 /// The key must cover all that the value depends on, the driver's build included: see shadercache_keyer_new.
 #[unsafe(no_mangle)]

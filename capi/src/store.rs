@@ -14,6 +14,8 @@ pub const SHADERCACHE_OPEN_NO_THREAD: u64 = 1;
 pub const SHADERCACHE_OPEN_DISABLED: u64 = 2;
 /// For disk_cache.h: use its key space, and Mesa's variables where ours are unset.
 pub const SHADERCACHE_OPEN_DISK_CACHE: u64 = 4;
+/// Queue values and marks as shadercache_try_put does. One that does not fit in the queue is written at once.
+pub const SHADERCACHE_OPEN_DEFERRING: u64 = 8;
 
 /// How to open a store. Every field is optional: zero means the environment's setting, or the default.
 #[derive(Clone, Copy)]
@@ -88,7 +90,13 @@ pub unsafe extern "C" fn shadercache_open(
             unsafe { read_sized(options, options_size) }?;
         // SAFETY: by contract.
         let [dir, app, driver, packs] = [dir, app, driver, packs].map(|text| unsafe { optional_string(text) });
-        check_flags(flags, SHADERCACHE_OPEN_NO_THREAD | SHADERCACHE_OPEN_DISABLED | SHADERCACHE_OPEN_DISK_CACHE)?;
+        check_flags(
+            flags,
+            SHADERCACHE_OPEN_NO_THREAD
+                | SHADERCACHE_OPEN_DISABLED
+                | SHADERCACHE_OPEN_DISK_CACHE
+                | SHADERCACHE_OPEN_DEFERRING,
+        )?;
         let options = Options {
             dir: dir.map(path_from_c).filter(|dir| !dir.is_empty()).map(|dir| dir.into_owned().into()),
             app: app.map(label),
@@ -105,8 +113,9 @@ pub unsafe extern "C" fn shadercache_open(
             _ => (open_as_mesa(options, None), Space::DiskCache),
         };
         let driver = label(driver.unwrap_or(c"unnamed"));
+        let bucket = store.bucket(space, &driver);
         Ok(Box::new(shadercache_store {
-            bytes: ByteCache::new(store.bucket(space, &driver)),
+            bytes: ByteCache::new(if flags & SHADERCACHE_OPEN_DEFERRING == 0 { bucket } else { bucket.deferring() }),
             programs: ProgramCache::new(&store, &driver),
             recipes: Recipes::new(&store),
             off_reason: store.off().and_then(|off| CString::new(off.to_string()).ok()),

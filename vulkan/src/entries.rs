@@ -80,7 +80,7 @@ impl Entries {
         self.count(key, value);
         let put = bucket.put_compiled(key, value, took);
         self.history.keep_note();
-        put.or_else(|why| if why == Dropped::Busy { bucket.try_put(key, value) } else { Err(why) })
+        put
     }
 
     /// Towards what a launch needs of the store, however often it is used.

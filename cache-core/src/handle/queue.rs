@@ -18,12 +18,13 @@ pub(super) struct Deferred {
     pub tag: Tag,
     pub key: Vec<u8>,
     pub value: Vec<u8>,
+    compile_micros: u32,
     pub driver: Arc<str>,
 }
 
 impl Deferred {
     pub fn trailer(&self) -> Trailer {
-        Trailer::plain(&self.value, 0)
+        Trailer::plain(&self.value, self.compile_micros)
     }
 }
 
@@ -102,10 +103,17 @@ impl Queue {
     }
 
     /// A put that does not fit still ends the key's earlier value.
-    pub fn push(&self, key: TaggedKey<'_>, value: &[u8], driver: &Arc<str>) -> Result<(), Dropped> {
+    pub fn push(
+        &self,
+        key: TaggedKey<'_>,
+        value: &[u8],
+        compile_micros: u32,
+        driver: &Arc<str>,
+    ) -> Result<(), Dropped> {
         let copy = || {
             let (tag, key, value) = (key.tag, host::concat(&[key.key])?, host::concat(&[value])?);
-            host::check_memory().map(|()| Arc::new(Deferred { tag, key, value, driver: driver.clone() }))
+            host::check_memory()
+                .map(|()| Arc::new(Deferred { tag, key, value, compile_micros, driver: driver.clone() }))
         };
         let bytes = cost(key.key, value);
         let put =
@@ -127,9 +135,10 @@ impl Queue {
         })
     }
 
-    /// Takes all that is queued. A removal that was under way is queued again.
+    /// Takes all that is queued, with any removal that was under way. This queue then hides every key.
     pub fn take(&self) -> Queue {
-        let mut waiting = self.change(std::mem::take);
+        let mut waiting =
+            self.change(|waiting| std::mem::replace(waiting, Waiting { hides_all: true, ..Waiting::default() }));
         waiting.to_remove = waiting.hidden.iter().copied().collect();
         Queue { waiting: Mutex::new(waiting), is_in_use: AtomicBool::new(true) }
     }

@@ -28,6 +28,8 @@ pub(crate) struct Session {
     /// Why nothing is cached, if that was clear on opening.
     pub off: Option<Off>,
     pub disk: Disk,
+    /// Two threads that took turns at the queue would spend more time waking each other than writing.
+    flushing: Mutex<()>,
     writer: Mutex<Writer>,
     /// The counts that the store already has.
     reported: Mutex<Counters>,
@@ -52,6 +54,7 @@ impl Session {
             off,
             disk,
             promotions: Mutex::default(),
+            flushing: Mutex::default(),
             writer: Mutex::new(Writer::new(Room::new(settings))),
             reported: Mutex::default(),
             queue: Queue::default(),
@@ -197,7 +200,7 @@ impl Session {
         }
     }
 
-    fn count_dropped(&self, key: TaggedKey<'_>, why: Dropped) {
+    pub fn count_dropped(&self, key: TaggedKey<'_>, why: Dropped) {
         add(&self.counters.dropped, key.tag.is_counted().into());
         self.log_key(key, format_args!("not stored ({why})"));
     }
@@ -206,9 +209,15 @@ impl Session {
         host::lock(&self.unreported).note_use_by(app, tag);
     }
 
-    pub fn defer_put(&self, key: TaggedKey<'_>, value: &[u8], driver: &Arc<str>) -> Result<(), Dropped> {
+    pub fn defer_put(
+        &self,
+        key: TaggedKey<'_>,
+        value: &[u8],
+        compile_micros: u32,
+        driver: &Arc<str>,
+    ) -> Result<(), Dropped> {
         self.check_on().map_err(|_| Dropped::Off)?;
-        self.queue.push(key, value, driver).inspect_err(|why| self.count_dropped(key, *why))
+        self.queue.push(key, value, compile_micros, driver)
     }
 
     pub fn remove(&self, key: TaggedKey<'_>) -> Result<bool, Failure> {
@@ -221,6 +230,7 @@ impl Session {
 
     /// Writes what is queued.
     pub fn flush(&self) {
+        let _alone = self.queue.has_changes().then(|| host::lock(&self.flushing));
         while self.queue.has_changes() {
             let (mut writer, moment) = (host::lock(&self.writer), self.queue.moment());
             match self.queue.next() {

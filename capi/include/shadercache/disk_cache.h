@@ -144,9 +144,7 @@ static inline void disk_cache_put(struct disk_cache *cache, const uint8_t *key, 
     (void)metadata;
     if (cache && key) {
         struct shadercache_disk_key stored = shadercache_disk_key_of(cache, key);
-        if (shadercache_put(cache->store, &stored, sizeof stored, data, size) == SHADERCACHE_BUSY) {
-            shadercache_try_put(cache->store, &stored, sizeof stored, data, size);
-        }
+        shadercache_put(cache->store, &stored, sizeof stored, data, size);
     }
 }
 

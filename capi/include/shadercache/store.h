@@ -24,6 +24,11 @@
 #define SHADERCACHE_OPEN_DISK_CACHE 4
 
 /**
+ * Queue values and marks as shadercache_try_put does. One that does not fit in the queue is written at once.
+ */
+#define SHADERCACHE_OPEN_DEFERRING 8
+
+/**
  * An open store.
  */
 typedef struct shadercache_store shadercache_store;

@@ -77,7 +77,8 @@ void shadercache_value_release(struct shadercache_value *value);
 
 /**
  * Stores a value in place of any other. Once this returns SHADERCACHE_OK, every process sees it and it
- * outlives this one. It waits at most 3 ms for another process, and never for upkeep.
+ * outlives this one, unless the store was opened with SHADERCACHE_OPEN_DEFERRING. It waits at most 3 ms
+ * for another process, and never for upkeep.
  *
  * The key must cover all that the value depends on, the driver's build included: see shadercache_keyer_new.
  */

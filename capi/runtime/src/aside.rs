@@ -125,7 +125,7 @@ impl History {
         if cap > 0 {
             // A get cannot tell whether it has gone, since this process may still have the deleted file open.
             let note = cap.max(self.too_small_cap()).to_le_bytes();
-            let _ = self.notes.put(&self.key, &note).or_else(|_| self.notes.try_put(&self.key, &note));
+            let _ = self.notes.put(&self.key, &note);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::aside::History;
 use crate::{Aside, Event, FinishAtExit, RunCounts};
-use shadercache_core::{Bucket, Dropped, Space, Store};
+use shadercache_core::{Bucket, Space, Store};
 use std::borrow::Cow;
 use std::mem::MaybeUninit;
 
@@ -82,9 +82,7 @@ impl BlobCache {
             RunCounts::count_in_run(Event::TooLarge);
         } else {
             self.note_use(value.len());
-            RunCounts::count_in_run(
-                put_or_queue(&self.bucket, &stored_key, value).map_or(Event::Dropped, |()| Event::Stored),
-            );
+            RunCounts::count_in_run(self.bucket.put(&stored_key, value).map_or(Event::Dropped, |()| Event::Stored));
         }
         self.history.as_ref().inspect(|history| history.keep_note());
     }
@@ -115,11 +113,6 @@ impl BlobCache {
         }
         value.len()
     }
-}
-
-/// The lock may be with another of the driver's threads, which at the lowest priority can be slow.
-pub(crate) fn put_or_queue(bucket: &Bucket, key: &[u8], value: &[u8]) -> Result<(), Dropped> {
-    bucket.put(key, value).or_else(|why| if why == Dropped::Busy { bucket.try_put(key, value) } else { Err(why) })
 }
 
 fn fill(buffer: &mut [MaybeUninit<u8>], value: &[u8]) -> usize {

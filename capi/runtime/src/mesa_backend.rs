@@ -25,7 +25,7 @@ impl MesaBackend {
         let store = open_as_mesa(Options::default(), built_in_cap);
         // As `shadercache import` labels the same build.
         let width = if size_of::<usize>() == 4 { " (32-bit)" } else { "" };
-        let bucket = store.bucket(Space::DiskCache, &format!("Mesa {gpu_name} {driver_id:.8}{width}"));
+        let bucket = store.bucket(Space::DiskCache, &format!("Mesa {gpu_name} {driver_id:.8}{width}")).deferring();
         store.off().is_none().then(|| {
             OPEN_HANDLES.fetch_add(1, Relaxed);
             RunCounts::count_in_run(Event::Backend);
@@ -40,7 +40,7 @@ impl MesaBackend {
 
     /// Queues the value, since drivers put under their own locks. It is written here if the queue is full.
     pub fn put(&self, key: &MesaKey, value: &[u8]) -> Result<(), Dropped> {
-        let put = self.bucket.try_put(key, value).or_else(|_| self.bucket.put(key, value));
+        let put = self.bucket.put(key, value);
         RunCounts::count_in_run(if put.is_ok() { Event::Stored } else { Event::Dropped });
         put
     }
@@ -61,7 +61,7 @@ impl MesaBackend {
     pub fn mark(&self, key: &MesaKey) {
         let (place, rest) = split(key);
         self.last_marked.get_or_init(empty_table).get(place).inspect(|last| last.store(rest, Relaxed));
-        self.bucket.try_mark(key).unwrap_or_else(|_| self.bucket.mark(key));
+        self.bucket.mark(key);
     }
 
     /// Mesa's tests require a key to displace another with the same first two bytes. That holds for the life of

@@ -38,7 +38,7 @@ static void puts_and_gets(shadercache_store *store) {
 }
 
 static void defers_puts_until_upkeep(void) {
-    shadercache_store *writer = open_store(SHADERCACHE_OPEN_NO_THREAD);
+    shadercache_store *writer = open_store(SHADERCACHE_OPEN_NO_THREAD | SHADERCACHE_OPEN_DEFERRING);
     shadercache_store *other = open_store(0);
     shadercache_value value;
     bool more = true;
@@ -46,10 +46,14 @@ static void defers_puts_until_upkeep(void) {
     OK(shadercache_try_put(writer, S("later"), S("queued")));
     OK(shadercache_poll(writer, S("later"), &value));
     CHECK(holds(&value, "queued"));
+    OK(shadercache_put(writer, S("plain"), S("queued")));
     GIVES(shadercache_borrow(other, S("later"), &value), ABSENT);
+    GIVES(shadercache_borrow(other, S("plain"), &value), ABSENT);
     while (more) {
         OK(shadercache_upkeep(writer, &more));
     }
+    OK(shadercache_borrow(other, S("plain"), &value));
+    CHECK(holds(&value, "queued"));
     OK(shadercache_borrow(other, S("later"), &value));
     shadercache_close(writer);
     shadercache_close(other);

@@ -105,3 +105,20 @@ fn the_queue_of_deferred_puts_is_bounded() {
     let results: Vec<_> = (0..10).map(|entry| bucket.try_put(&key(entry), &[0; 1_000_000])).collect();
     assert_eq!(results, [[Ok(()); 8].as_slice(), &[Err(Dropped::Busy); 2]].concat());
 }
+
+#[test]
+fn a_deferring_bucket_writes_at_once_only_what_the_queue_cannot_hold() {
+    let dir = tempdir().unwrap();
+    let (bucket, other) = (open(dir.path(), "game", 64 * MIB).deferring(), open(dir.path(), "other", 64 * MIB));
+    bucket.mark(b"mark");
+    for entry in (0..10).chain([9]) {
+        bucket.put_compiled(&key(entry), &[entry as u8; 1_000_000], std::time::Duration::from_secs(1)).unwrap();
+    }
+    let hits = |bucket: &shadercache_core::Bucket| {
+        Vec::from_iter((0..10).filter(|entry| bucket.get_vec(&key(*entry)) == Ok(vec![*entry as u8; 1_000_000])))
+    };
+    assert_eq!((hits(&bucket).len(), hits(&other), other.is_marked(b"mark")), (10, vec![8, 9], false));
+    bucket.store().flush();
+    assert_eq!((hits(&other).len(), other.is_marked(b"mark"), bucket.store().counters().dropped), (10, true, 0));
+    assert_eq!(other.store().counters().saved_micros, 12_000_000);
+}
