@@ -45,8 +45,12 @@ impl Lab {
         Ok(Lab { subjects, workload, scratch, libraries })
     }
 
-    /// A new, empty cache for each subject that `wanted` accepts.
+    /// A new, empty cache for each subject that `wanted` accepts, but for the one that differs only in its puts.
     pub fn sites(&self, cap_mib: u64, wanted: impl Fn(Subject) -> bool) -> anyhow::Result<Vec<Site<'_>>> {
+        self.sites_for_puts(cap_mib, |subject| subject != Subject::Deferring && wanted(subject))
+    }
+
+    pub fn sites_for_puts(&self, cap_mib: u64, wanted: impl Fn(Subject) -> bool) -> anyhow::Result<Vec<Site<'_>>> {
         let site = |&subject| {
             Ok(Site { lab: self, subject, folder: TempDir::new_in(&self.scratch)?, cap_mib, max_value_len: usize::MAX })
         };

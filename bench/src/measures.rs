@@ -168,7 +168,9 @@ fn scale(lab: &Lab) -> Rows {
 fn burst(lab: &Lab) -> Rows {
     const PROCESSES: u64 = 4;
     let in_new_caches = |runs, measure: &dyn Fn(&Site<'_>) -> anyhow::Result<Vec<f64>>| {
-        medians(runs, |_| once(&lab.sites(CAP_MIB, |_| true)?, |site| site.settle().and_then(|()| measure(site))))
+        medians(runs, |_| {
+            once(&lab.sites_for_puts(CAP_MIB, |_| true)?, |site| site.settle().and_then(|()| measure(site)))
+        })
     };
     let burst = in_new_caches(RUNS, &|site| site.run(Action::Burst { app: 0, start: None }))?;
     let mut deferred = in_new_caches(5, &|site| site.run(Action::Defer))?;
@@ -196,7 +198,7 @@ fn burst(lab: &Lab) -> Rows {
 fn full(lab: &Lab) -> Rows {
     const APPS: u64 = 30;
     let cap_mib = (4 * (0..APP).map(|entry| lab.workload.value(entry).len() as u64).sum::<u64>()).div_ceil(1 << 20);
-    let sites = lab.sites(cap_mib, Subject::has_cap)?;
+    let sites = lab.sites_for_puts(cap_mib, Subject::has_cap)?;
     fill(&sites, APPS * APP)?;
     let runs = (APPS..APPS + RUNS).map(|app| once(&sites, |site| site.run(Action::PutAndClose(app))));
     let worst = combine(&runs.collect::<anyhow::Result<Vec<_>>>()?, |all| quantile(all, 1.0));

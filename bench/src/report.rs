@@ -46,8 +46,12 @@ impl Row {
         let values = subjects
             .iter()
             .map(|subject| self.values.get(subject).map_or(String::new(), |value| rounded(value * scale)));
-        let ratios: Vec<_> =
-            [Subject::Rust, Subject::DiskCacheH].into_iter().filter_map(|ours| self.ratio(ours)).map(rounded).collect();
+        let ratios: Vec<_> = subjects
+            .iter()
+            .filter(|subject| subject.is_ours())
+            .filter_map(|ours| self.ratio(*ours))
+            .map(rounded)
+            .collect();
         [format!("{}{suffix}", self.name)].into_iter().chain(values).chain([ratios.join(", ")]).collect()
     }
 }

@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 pub enum Subject {
     Rust,
     DiskCacheH,
+    /// A deferring bucket, which is measured only for its puts
+    Deferring,
     MesaFiles,
     MesaDatabase,
     MesaFoz,
@@ -25,6 +27,7 @@ impl Subject {
         match self {
             Subject::Rust => "shadercache",
             Subject::DiskCacheH => "through disk_cache.h",
+            Subject::Deferring => "deferring",
             Subject::MesaFiles => "Mesa files",
             Subject::MesaDatabase => "Mesa database",
             Subject::MesaFoz => "Mesa foz",
@@ -33,7 +36,7 @@ impl Subject {
     }
 
     pub fn is_ours(self) -> bool {
-        matches!(self, Subject::Rust | Subject::DiskCacheH)
+        matches!(self, Subject::Rust | Subject::DiskCacheH | Subject::Deferring)
     }
 
     pub fn is_mesa(self) -> bool {
@@ -46,7 +49,7 @@ impl Subject {
 
     pub fn load(self, libraries: &Libraries) -> anyhow::Result<Box<dyn Library>> {
         Ok(match self {
-            Subject::Rust => Box::new(ours::Ours),
+            Subject::Rust | Subject::Deferring => Box::new(ours::Ours { defers: self == Subject::Deferring }),
             Subject::DiskCacheH => Box::new(c_calls::Calls::ours(&libraries.shim)?),
             Subject::MesaFiles => Box::new(c_calls::Calls::mesa(libraries, "MESA_DISK_CACHE_MULTI_FILE")?),
             Subject::MesaDatabase => Box::new(c_calls::Calls::mesa(libraries, "MESA_DISK_CACHE_DATABASE")?),

@@ -6,13 +6,18 @@ use shadercache_core::programs::{ByteCache, Poll};
 use shadercache_core::{Options, Space, Store};
 use std::path::Path;
 
-pub struct Ours;
+pub struct Ours {
+    pub defers: bool,
+}
 
 impl Library for Ours {
     fn configure(&self, folder: &Path, app: &str, cap_mib: u64) -> Opener<'_> {
         let (dir, app) = (Some(folder.to_owned()), Some(app.to_owned()));
         let options = Options { dir, app, initial_max_bytes: Some(cap_mib << 20), ..Options::default() };
-        Box::new(move || Ok(Box::new(ByteCache::new(Store::open(&options).bucket(Space::Bytes, "benchmark")))))
+        Box::new(move || {
+            let bucket = Store::open(&options).bucket(Space::Bytes, "benchmark");
+            Ok(Box::new(ByteCache::new(if self.defers { bucket.deferring() } else { bucket })))
+        })
     }
 }
 
