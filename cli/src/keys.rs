@@ -13,7 +13,8 @@ const CANDIDATES_SHOWN: usize = 8;
 
 /// The start of a hash, or the whole of any other key, whose start may tell nothing.
 pub fn short(key: &[u8]) -> String {
-    hex::encode(if matches!(key.len(), 20 | 32) { &key[..SHORT_BYTES] } else { key })
+    let hash = key.strip_suffix(crate::records::KEY_END).unwrap_or(key);
+    hex::encode(if matches!(hash.len(), 20 | 32) { &key[..SHORT_BYTES] } else { key })
 }
 
 /// The one entry that each prefix names, where it names any. A key that others merely extend, as
