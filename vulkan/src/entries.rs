@@ -111,22 +111,50 @@ mod tests {
     #[test]
     fn a_shared_body_is_stored_once_and_a_pipeline_that_lacks_one_misses() {
         let dir = tempfile::tempdir().unwrap();
-        let store =
-            Store::open(&Options { dir: Some(dir.path().join("cache")), disabled: Some(false), ..Options::default() });
-        let bucket = store.bucket(Space::Pipelines, "driver");
-        let entries = Entries::new(bucket.clone(), bucket.clone(), History::of_vulkan(&store, "", ""));
+        let entries = entries_in(dir.path(), &[]);
         let [red, blue] = [&b"red"[..], b"blue"].map(|colour| {
             let key = super::key(&[colour]);
             let parts = [(&b"same"[..], &b"vertex"[..]), (b"same", colour), (b"end", b"")];
             entries.save(&key, &parts.map(|(head, body)| Part { head, body }), Duration::ZERO).unwrap();
             key
         });
-        assert_eq!(bucket.keys().len(), 2 + 3);
+        assert_eq!([&entries.lists, &entries.bodies].map(|bucket| bucket.keys().len()), [2, 3]);
         let bodies = |key| Some(Vec::from_iter(entries.load(key)?.into_iter().flat_map(|part| part.body)));
         assert_eq!(bodies(&blue).unwrap(), b"vertexblue");
 
-        bucket.remove(&super::key(&[b"body", b"blue"])).unwrap();
+        entries.bodies.remove(&super::key(&[b"body", b"blue"])).unwrap();
         assert_eq!([bodies(&red), bodies(&blue)], [Some(b"vertexred".into()), None]);
+    }
+
+    const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/released/pipelines-1.pack");
+    const SAMPLE_PARTS: [(&[u8], &[u8]); 3] = [(b"first", b"vertex"), (b"second", b"fragment"), (b"end", b"")];
+
+    fn entries_in(dir: &std::path::Path, packs: &[&str]) -> Entries {
+        let (dir, packs) = (Some(dir.join("cache")), Some(packs.iter().map(Into::into).collect()));
+        let store =
+            Store::open(&Options { dir, packs, app: Some("game".into()), disabled: Some(false), ..Options::default() });
+        let [lists, bodies] = [Space::Pipelines, Space::Compressed].map(|space| store.bucket(space, "driver"));
+        Entries::new(lists, bodies, History::of_vulkan(&store, "", ""))
+    }
+
+    #[test]
+    #[cfg(target_pointer_width = "64")]
+    fn a_released_pipeline_loads_whole() {
+        let dir = tempfile::tempdir().unwrap();
+        let parts = SAMPLE_PARTS.map(|(head, body)| Part { head: head.to_vec(), body: body.to_vec() });
+        assert_eq!(entries_in(dir.path(), &[SAMPLE]).load(&key(&[b"sample"])).unwrap(), parts);
+    }
+
+    #[test]
+    #[ignore = "writes the sample for a new format"]
+    fn write_sample() {
+        assert!(!std::fs::exists(SAMPLE).unwrap(), "released samples never change");
+        let dir = tempfile::tempdir().unwrap();
+        let entries = entries_in(dir.path(), &[]);
+        entries
+            .save(&key(&[b"sample"]), &SAMPLE_PARTS.map(|(head, body)| Part { head, body }), Duration::ZERO)
+            .unwrap();
+        entries.lists.store().export(&Default::default(), SAMPLE.as_ref(), &mut |_, _| {}).unwrap();
     }
 
     #[test]

@@ -102,3 +102,33 @@ impl Entries {
 fn hash(purpose: &str, value: &impl Serialize) -> Key {
     KeyBuilder::new(HashKind::Blake3, purpose).bytes(encode(value)).finish()
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+    use shadercache_core::{Options, Selector};
+
+    /// They hit only with the very same compiler, so here they are read by their keys.
+    #[test]
+    fn a_released_record_and_result_decode_whole() {
+        let dir = tempfile::tempdir().unwrap();
+        let store =
+            Store::open(&Options { dir: Some(dir.path().join("store")), disabled: Some(false), ..Options::default() });
+        let pack = "e14ca8c9951fd6686762b9567d831cdabf665284ddc284f76f4ee7b568812ebc";
+        let pack = format!("{}/../tests/released/remote-1/v1/packs/{pack}", env!("CARGO_MANIFEST_DIR"));
+        store
+            .import(&shadercache_core::Pack::open(pack.as_ref()).unwrap(), &Selector::default(), &mut |_, _| {})
+            .unwrap();
+        let bucket = store.bucket(Space::Bytes, "");
+        let key = |text: &str| hex::decode(text).unwrap();
+
+        let records: Records<Probe> =
+            get(&bucket, &key("7f21e78682060de417aa90d953b46939d0e1aa12602b515dde5c8c40535fc98772656164")).unwrap();
+        let is_read = |probe: &&Probe| matches!(probe, Probe::Contents(_));
+        assert_eq!(records.find(|probes| Ok(probes.iter().filter(is_read).count())), Ok(4));
+        let result: Produced =
+            get(&bucket, &key("a96275a83a2e835107cd1828b2187a0f6a227cab43f2e3391873fce3cfb772bc")).unwrap();
+        let starts = Vec::from_iter(result.files.iter().map(|(_, pieces)| &pieces[0][..4]));
+        assert_eq!(starts, [*b"sky.", 0x0723_0203u32.to_le_bytes()]);
+    }
+}

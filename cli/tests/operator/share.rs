@@ -178,3 +178,16 @@ fn pull_does_not_create_a_mistyped_folder() {
     assert_has(&machine.run(&["pull", "shaers"], 1).stderr, &["cannot use the folder shaers"]);
     assert!(!machine.path("shaers").exists());
 }
+
+/// `compile` and `exec` made its entries from the shaders beside it.
+#[test]
+fn a_released_remote_opens_whole() {
+    let (machine, remote) = (Machine::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/released/remote-1"));
+    assert_eq!(machine.json(&["pull", remote, "--app", "game"])["entries"], 4);
+    let mut names = machine.listed(&[], "name");
+    names.sort_by_key(ToString::to_string);
+    assert_eq!(names, ["shaders/sky.frag (what it reads)", "shaders/sky.frag", "sky.frag (what it reads)", "sky.frag"]);
+    assert_has(&machine.run(&["list"], 0).stdout, &["\n502105a1d3651b35 "]);
+    // Only another glslang may make this miss.
+    assert_eq!(machine.json(&["compile", "--target", "vulkan1.2", &format!("{remote}/shaders")])["hits"], 1);
+}

@@ -10,8 +10,9 @@ use tempfile::tempdir;
 const COMPRESSED: u64 = 70;
 const ENTRIES: u64 = 75;
 
-fn samples() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("released/format-1")
+/// Of a store's format. Each has a pack that the same release wrote.
+fn samples(format: u32) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("released/format-{format}"))
 }
 
 /// Long enough to train a dictionary on, and next to nothing once compressed.
@@ -30,7 +31,7 @@ fn assert_whole(bucket: &Bucket) {
 #[test]
 fn a_store_of_format_1_opens_whole() {
     let dir = tempdir().unwrap();
-    copy_store(&samples(), dir.path());
+    copy_store(&samples(1), dir.path());
     let bucket = open(dir.path(), "today", 64 * MIB);
     let summary = bucket.store().summary().unwrap();
     let mut apps: Vec<_> = summary.apps.iter().map(|app| (&*app.label, app.entries)).collect();
@@ -63,11 +64,11 @@ fn a_store_of_format_1_opens_whole() {
 #[cfg(target_os = "linux")]
 fn an_old_release_in_the_same_folder_keeps_its_entries_and_is_never_misled() {
     let dir = tempdir().unwrap();
-    copy_store(&samples(), dir.path());
+    copy_store(&samples(1), dir.path());
     let first = open(dir.path(), "today", MIB);
     first.store().wait_for_idle();
     first.put(b"key 0", b"replaced by the new release").unwrap();
-    copy_store(&samples(), dir.path());
+    copy_store(&samples(1), dir.path());
 
     let bucket = open(dir.path(), "today", MIB);
     assert_whole(&bucket);
@@ -87,33 +88,70 @@ fn an_old_release_in_the_same_folder_keeps_its_entries_and_is_never_misled() {
 }
 
 #[test]
-fn a_pack_of_format_1_opens_whole() {
+fn a_store_of_format_2_opens_whole() {
     let dir = tempdir().unwrap();
-    let path = samples().join("sample.pack");
-    let bucket = open(&dir.path().join("store"), "today", 64 * MIB);
-    assert_eq!(
-        bucket.store().import(&Pack::open(&path).unwrap(), &of_app("first"), &mut |_, _| {}).unwrap().entries,
-        ENTRIES + 1
-    );
-    assert_whole(&bucket);
-    assert_whole(&open_with(&Options { packs: Some(vec![path]), ..options(&dir.path().join("none"), "today", MIB) }));
+    copy_store(&samples(2), dir.path());
+    let bucket = open(dir.path(), "first", 64 * MIB);
+    for _before_and_after_upkeep in 0..2 {
+        let summary = bucket.store().summary().unwrap();
+        let mut apps: Vec<_> = summary.apps.iter().map(|app| (&*app.label, app.entries)).collect();
+        apps.sort_unstable();
+        assert_eq!(apps, [("first", ENTRIES + 2), ("second", 13)]);
+        assert_eq!(
+            (summary.max_bytes.value, summary.counters.puts, &*summary.drivers[0].label),
+            (MIB, ENTRIES + 2, "test driver")
+        );
+        assert_whole(&bucket);
+        assert_eq!(bucket.store().bucket(Space::Compressed, "").get_vec(b"binary").unwrap(), b"compressed");
+        assert_eq!(damaged(&bucket), 0);
+        compact(&bucket);
+    }
+}
+
+#[test]
+fn a_pack_of_format_1_opens_whole() {
+    for (format, entries) in [(1, ENTRIES + 1), (2, ENTRIES + 2)] {
+        let (dir, path) = (tempdir().unwrap(), samples(format).join("sample.pack"));
+        let bucket = open(&dir.path().join("store"), "today", 64 * MIB);
+        let imported = bucket.store().import(&Pack::open(&path).unwrap(), &of_app("first"), &mut |_, _| {});
+        assert_eq!(imported.unwrap().entries, entries);
+        assert_whole(&bucket);
+        assert_whole(&open_with(&Options {
+            packs: Some(vec![path]),
+            ..options(&dir.path().join("none"), "today", MIB)
+        }));
+    }
 }
 
 #[test]
 #[ignore = "writes the samples for a new format"]
 fn write_samples() {
-    assert!(!samples().exists(), "released samples never change");
-    let bucket = open(&samples(), "first", 8 * MIB);
-    let put = |entry: u64| bucket.put(format!("key {entry}").as_bytes(), &sample(entry)).unwrap();
-    (0..COMPRESSED).for_each(put);
+    let dir = samples(2);
+    assert!(!dir.exists(), "released samples never change");
+    let name = |entry: u64| format!("key {entry}").into_bytes();
+    let put = |bucket: &Bucket, entry: u64| bucket.put(&name(entry), &sample(entry)).unwrap();
+    let use_as_second = |entries: std::ops::Range<u64>| {
+        let bucket = open(&dir, "second", MIB);
+        entries.for_each(|entry| _ = bucket.get(&name(entry)).unwrap());
+    };
+    let bucket = open(&dir, "first", 8 * MIB);
+    (0..COMPRESSED).for_each(|entry| put(&bucket, entry));
+    drop(bucket);
+    // These go to the main tier, and into the file of shares.
+    use_as_second(0..10);
+    let bucket = open(&dir, "first", MIB);
     compact(&bucket);
     bucket.store().set_limit(MIB).unwrap();
-    (COMPRESSED..ENTRIES).for_each(put);
+    (COMPRESSED..ENTRIES).for_each(|entry| put(&bucket, entry));
     bucket.mark(b"marked");
     bucket.store().bucket(Space::Egl, "test driver").put(b"large", &[7; 40_000]).unwrap();
-    bucket.store().export(&Selector::default(), &samples().join("sample.pack"), &mut |_, _| {}).unwrap();
+    bucket.store().bucket(Space::Compressed, "test driver").put(b"binary", b"compressed").unwrap();
+    bucket.store().export(&Selector::default(), &dir.join("sample.pack"), &mut |_, _| {}).unwrap();
     drop(bucket);
-    open(&samples(), "second", MIB).get(b"key 72").unwrap();
+    // These make their segment a favourite, and the last stays in the log.
+    use_as_second(70..72);
+    open(&dir, "first", MIB).store().wait_for_idle();
+    use_as_second(72..73);
     // Or archivers would leave the samples out.
-    std::fs::remove_file(samples().join("CACHEDIR.TAG")).unwrap();
+    std::fs::remove_file(dir.join("CACHEDIR.TAG")).unwrap();
 }

@@ -1,0 +1,1 @@
+#define TINT vec4(0.25)
