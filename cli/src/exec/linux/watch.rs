@@ -135,6 +135,7 @@ fn serve(listener: &OwnedFd, finished: &io::PipeReader, note: &mut dyn FnMut(Cal
     const TAKE_TURNS: libc::c_ulong = 1;
     // SAFETY: the call takes only numbers.
     unsafe { libc::ioctl(fd, libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, TAKE_TURNS) };
+    let mut memory = Memory::default();
     let mut answer_one = || {
         let mut waiting = [fd, finished.as_raw_fd()].map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
         // SAFETY: each call gets a live value of the type that it expects, and a request is plain numbers.
@@ -145,7 +146,7 @@ fn serve(listener: &OwnedFd, finished: &io::PipeReader, note: &mut dyn FnMut(Cal
             }
             let mut request: seccomp_notif = std::mem::zeroed();
             checked(libc::ioctl(fd, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut request))?;
-            describe(&request, note);
+            describe(&request, &mut memory, note);
             let flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
             let reply = libc::seccomp_notif_resp { id: request.id, val: 0, error: 0, flags };
             checked(libc::ioctl(fd, libc::SECCOMP_IOCTL_NOTIF_SEND, &reply)).map(|_| true)
@@ -162,7 +163,7 @@ fn serve(listener: &OwnedFd, finished: &io::PipeReader, note: &mut dyn FnMut(Cal
     }
 }
 
-fn describe(request: &seccomp_notif, note: &mut dyn FnMut(Call)) {
+fn describe(request: &seccomp_notif, memory: &mut Memory, note: &mut dyn FnMut(Call)) {
     let data = &request.data;
     let known = CALLS
         .iter()
@@ -173,10 +174,13 @@ fn describe(request: &seccomp_notif, note: &mut dyn FnMut(Call)) {
     let after_folder = match form {
         Form::Open(at, _) | Form::Examine(at) | Form::ExamineLink(at, _) | Form::ReadLink(at) => at,
         Form::WorkingFolder => return note(Call::WorkingFolder),
-        Form::Execute => return note(Call::Execute),
+        Form::Execute => {
+            *memory = Memory::default();
+            return note(Call::Execute);
+        }
         Form::Other(what) => return note(Call::Other(what)),
     };
-    let Some(path) = read_path(request.pid, data.args[usize::from(after_folder)]) else {
+    let Some(path) = memory.read_path(request.pid, data.args[usize::from(after_folder)]) else {
         return note(Call::Other("does not let its memory be read"));
     };
     if path.as_os_str().is_empty() {
@@ -204,16 +208,28 @@ fn describe(request: &seccomp_notif, note: &mut dyn FnMut(Call)) {
     }
 }
 
-fn read_path(thread: u32, address: u64) -> Option<PathBuf> {
-    let mut bytes = vec![0; libc::PATH_MAX as usize];
-    // `statx` may be given no path. A read stops short at the end of a mapping.
-    let length = if address == 0 {
-        1
-    } else {
-        File::open(format!("/proc/{thread}/mem")).ok()?.read_at(&mut bytes, address).ok()?
-    };
-    bytes.truncate(memchr::memchr(0, &bytes[..length])?);
-    Some(OsString::from_vec(bytes).into())
+/// That of the thread which called last. It stays open until that starts another program.
+#[derive(Default)]
+struct Memory(Option<(u32, File)>);
+
+impl Memory {
+    fn read_path(&mut self, thread: u32, address: u64) -> Option<PathBuf> {
+        // `statx` may be given no path.
+        if address == 0 {
+            return Some(PathBuf::new());
+        }
+        if self.0.as_ref().is_none_or(|(last, _)| *last != thread) {
+            self.0 = Some((thread, File::open(format!("/proc/{thread}/mem")).ok()?));
+        }
+        let (_, file) = self.0.as_ref()?;
+        // Most paths are short. A read stops early at the end of a mapping.
+        [256, libc::PATH_MAX as usize].into_iter().find_map(|most| {
+            let mut bytes = vec![0; most];
+            let length = file.read_at(&mut bytes, address).ok()?;
+            bytes.truncate(memchr::memchr(0, &bytes[..length])?);
+            Some(OsString::from_vec(bytes).into())
+        })
+    }
 }
 
 fn checked(result: c_int) -> io::Result<c_int> {
