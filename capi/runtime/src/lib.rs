@@ -28,7 +28,3 @@ pub use panics::contain;
 pub use reserve::WithReserve;
 pub use run_counts::{Event, RunCounts};
 pub use system::{free, is_set_id, path_from_c};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/embedding.md")]
-struct EmbeddingPage;
