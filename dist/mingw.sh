@@ -1,6 +1,5 @@
 # shellcheck shell=bash
-# Sourced. Makes `cargo --target "$windows"` work: installs MinGW (on Debian, as root) and, where rustup has not
-# added the target, builds its standard library once, from conda-forge's copy of the source.
+# Sourced. Makes `windows_cargo` work, and installs MinGW for it (on Debian, as root).
 
 windows=x86_64-pc-windows-gnu
 
@@ -12,14 +11,20 @@ need() {
     fi
 }
 
-# usage: build_std SYSROOT RUST_VERSION
-build_std() (
-    work=$1.unfinished
-    library=$work/source/lib/rustlib/src/rust/library
-    output=$work/lib/rustlib/$windows/lib
-    rm -rf "$work"
+# Where rustup has not added the target, the newest Rust that conda-forge has with its source stands in, since a standard
+# library has to be built by its own compiler.
+stand_in_version=1.96.0
+stand_in=${XDG_CACHE_HOME:-$HOME/.cache}/rust-$stand_in_version-$windows
+
+install_stand_in() (
+    work=$stand_in/work
+    library=$stand_in/lib/rustlib/src/rust/library
+    output=$work/lib
+    rm -rf "$stand_in"
+    micromamba create -q -y --no-deps -p "$stand_in" -c conda-forge \
+        {rust,rust-src,rust-std-x86_64-unknown-linux-gnu}=$stand_in_version
     mkdir -p "$output"
-    micromamba create -q -y --no-deps -p "$work/source" -c conda-forge "rust-src=$2"
+    PATH=$stand_in/bin:$PATH
     export RUSTC_BOOTSTRAP=1
     unset "${!CARGO_PROFILE_@}"
     RUSTFLAGS="-Zforce-unstable-if-unmarked -Cembed-bitcode=yes -Cdebuginfo=0" \
@@ -29,14 +34,16 @@ build_std() (
     for object in rsbegin rsend; do
         rustc --target $windows --emit obj -Awarnings -o "$output/$object.o" "$library/rtstartup/$object.rs"
     done
-    rm -rf "$work/source" "$work/target"
-    mv "$work" "$1"
+    rm -rf "$work/target"
+    mv "$work" "$stand_in/lib/rustlib/$windows"
 )
 
 need x86_64-w64-mingw32-g++ g++-mingw-w64-x86-64-posix
-if [[ ! -d $(rustc --print target-libdir --target $windows) ]]; then
-    rust_version=$(rustc --version | cut -d' ' -f2)
-    sysroot=${XDG_CACHE_HOME:-$HOME/.cache}/rust-$rust_version-$windows
-    [[ -d $sysroot ]] || build_std "$sysroot" "$rust_version"
-    export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUSTFLAGS=--sysroot=$sysroot
+
+# usage: windows_cargo COMMAND [ARGUMENT...]
+if [[ -d $(rustc --print target-libdir --target $windows) ]]; then
+    windows_cargo() { cargo "$1" --target $windows "${@:2}"; }
+else
+    [[ -d $stand_in/lib/rustlib/$windows ]] || install_stand_in
+    windows_cargo() { PATH=$stand_in/bin:$PATH cargo "$1" --target $windows --ignore-rust-version "${@:2}"; }
 fi

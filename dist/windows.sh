@@ -15,7 +15,7 @@ cd "$root"
 . dist/mingw.sh >&2
 need zip zip >&2
 need llvm-dlltool llvm >&2
-cargo build --release --locked --target $windows --target-dir "$target" -p shadercache -p shadercache-capi
+windows_cargo build --release --locked --target-dir "$target" -p shadercache -p shadercache-capi
 
 built=$target/$windows/release
 name=shadercache-$(sed -n 's/^version = "\(.*\)"$/\1/p' Cargo.toml)-x86_64-windows

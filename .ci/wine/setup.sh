@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced, from the project's root. Makes `cargo test --target "$windows"` run under Wine, in a prefix of its own.
+# Sourced, from the project's root. Makes `windows_cargo test` run under Wine, in a prefix of its own.
 
 # shellcheck source=dist/mingw.sh
 . dist/mingw.sh

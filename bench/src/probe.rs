@@ -7,10 +7,10 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use std::ops::Range;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 use walkdir::WalkDir;
+use walkdir::os::unix::MetadataExt;
 
 pub const ORDER_VARIABLE: &str = "SHADERCACHE_BENCH_ORDER";
 /// The entries of one application.

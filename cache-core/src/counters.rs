@@ -75,6 +75,7 @@ pub(crate) fn add(counter: &AtomicU64, amount: u64) {
     counter.fetch_add(amount, Relaxed);
 }
 
+#[allow(deprecated, reason = "Rust 1.85 lacks the new name")]
 pub(crate) fn take_back(counter: &AtomicU64, amount: u64) {
     let _ = counter.fetch_update(Relaxed, Relaxed, |count| Some(count.saturating_sub(amount)));
 }

@@ -80,7 +80,7 @@ fn du(folder: &Path) -> u64 {
 }
 
 fn fill(folder: &Path, entries: u32, material: &[u8]) -> anyhow::Result<()> {
-    let mut values = material.chunks_exact(VALUE_BYTES).cycle();
+    let mut values = material.as_chunks::<VALUE_BYTES>().0.iter().cycle();
     for app in 0..APPS {
         let (dir, name) = (Some(folder.join("store")), Some(format!("game{app}")));
         let store = Store::open(&Options { dir, app: name, ..Options::default() });

@@ -34,7 +34,7 @@ impl Cache {
     /// Real disk use, as `du` counts it.
     pub fn disk_bytes(&self) -> u64 {
         let files = self.0.roots.iter().flat_map(walkdir::WalkDir::new);
-        files.filter_map(|file| Some(crate::file::disk_bytes(&file.ok()?.metadata().ok()?))).sum()
+        files.filter_map(|file| Some(crate::file::disk_bytes(&file.ok()?.path().symlink_metadata().ok()?))).sum()
     }
 
     /// Gives `visit` each entry that passes its checksum. Every other entry goes to `damaged`, as

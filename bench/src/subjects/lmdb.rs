@@ -5,7 +5,7 @@ use super::cache::{Cache, Library, Opener};
 use crate::workload::Key;
 use anyhow::Context;
 use heed::types::Bytes;
-use heed::{Database, Env, EnvFlags, EnvOpenOptions};
+use heed::{CommitOrAbort, Database, Env, EnvFlags, EnvOpenOptions};
 use std::path::Path;
 
 pub struct Lmdb;
@@ -22,16 +22,19 @@ impl Opened {
         let mut options = EnvOpenOptions::new();
         // SAFETY: nothing but LMDB touches the folder, and a crash would only spoil the run.
         let env = unsafe { options.map_size(16 << 30).flags(EnvFlags::NO_SYNC).open(folder)? };
-        let transaction = env.read_txn()?;
-        let database = env.open_database(&transaction, None)?.context("LMDB has no main database")?;
-        transaction.commit()?;
+        let database = env
+            .open_databases_and_commit(env.read_txn()?, |opener, transaction| {
+                opener.open_database(transaction, None).map(CommitOrAbort::<_, ()>::Commit)
+            })?
+            .unwrap_commit()
+            .context("LMDB has no main database")?;
         Ok(Opened { env, database })
     }
 }
 
 struct Opened {
     env: Env,
-    database: Database<Bytes, Bytes>,
+    database: Database<'static, Bytes, Bytes>,
 }
 
 impl Cache for Opened {

@@ -11,7 +11,8 @@ pub fn workspace() -> &'static Path {
 
 /// Builds the two library packages in the profile of this test, and returns the folder that they are in.
 pub fn build_libraries() -> PathBuf {
-    let folder = env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
+    let (test, target) = (env::current_exe().unwrap(), Path::new(env!("CARGO_TARGET_TMPDIR")).parent());
+    let folder = test.ancestors().find(|folder| folder.parent() == target).unwrap().to_owned();
     let profile = folder.file_name().filter(|name| *name != "debug").unwrap_or("dev".as_ref());
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--quiet", "-p", "shadercache-capi", "-p", "shadercache-egl-hook", "--profile"]).arg(profile);

@@ -60,7 +60,7 @@ pub(super) fn of(file: &File) -> io::Result<Status> {
     let (basic, identity) = (basic(file)?, query(file, FileInternalInformation)?);
     let standard: FILE_STANDARD_INFORMATION = query(file, FileStandardInformation)?;
     Ok(Status {
-        is_linked: !standard.DeletePending && standard.NumberOfLinks > 0,
+        is_linked: standard.DeletePending == 0 && standard.NumberOfLinks > 0,
         ..described(basic.FileAttributes, standard.EndOfFile as u64, basic.LastWriteTime as u64, identity)
     })
 }
@@ -101,9 +101,9 @@ fn entries(folder: &Path, only: Option<&OsStr>) -> io::Result<Vec<(OsString, Sta
                 entry.cast(),
                 size,
                 class,
-                false,
+                0,
                 pattern,
-                false,
+                0,
             ) {
                 STATUS_NO_MORE_FILES | STATUS_NO_SUCH_FILE => break,
                 result => check_nt(result)?,

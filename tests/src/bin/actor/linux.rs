@@ -29,7 +29,7 @@ fn fork(options: &Options) {
     fill(&bucket, 0..100);
     let busy = bucket.clone();
     std::thread::spawn(move || {
-        for version in 0.. {
+        for version in 0..u64::MAX {
             let _ = busy.put(&key(5000), &value(5000, version));
             let _ = busy.try_put(&key(5001), &value(5001, version));
             count_hits(&busy, 0..4);
