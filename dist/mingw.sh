@@ -16,6 +16,10 @@ need() {
 stand_in_version=1.96.0
 stand_in=${XDG_CACHE_HOME:-$HOME/.cache}/rust-$stand_in_version-$windows
 
+with_stand_in() {
+    PATH=$stand_in/bin:$PATH "$@"
+}
+
 install_stand_in() (
     work=$stand_in/work
     library=$stand_in/lib/rustlib/src/rust/library
@@ -24,15 +28,14 @@ install_stand_in() (
     micromamba create -q -y --no-deps -p "$stand_in" -c conda-forge \
         {rust,rust-src,rust-std-x86_64-unknown-linux-gnu}=$stand_in_version
     mkdir -p "$output"
-    PATH=$stand_in/bin:$PATH
     export RUSTC_BOOTSTRAP=1
     unset "${!CARGO_PROFILE_@}"
     RUSTFLAGS="-Zforce-unstable-if-unmarked -Cembed-bitcode=yes -Cdebuginfo=0" \
-        cargo build -q --release --target $windows --target-dir "$work/target" \
+        with_stand_in cargo build -q --release --target $windows --target-dir "$work/target" \
         --manifest-path "$library/sysroot/Cargo.toml" --features backtrace,panic-unwind
     cp "$work/target/$windows/release/deps/"*.rlib "$output"
     for object in rsbegin rsend; do
-        rustc --target $windows --emit obj -Awarnings -o "$output/$object.o" "$library/rtstartup/$object.rs"
+        with_stand_in rustc --target $windows --emit obj -Awarnings -o "$output/$object.o" "$library/rtstartup/$object.rs"
     done
     rm -rf "$work/target"
     mv "$work" "$stand_in/lib/rustlib/$windows"
@@ -45,5 +48,5 @@ if [[ -d $(rustc --print target-libdir --target $windows) ]]; then
     windows_cargo() { cargo "$1" --target $windows "${@:2}"; }
 else
     [[ -d $stand_in/lib/rustlib/$windows ]] || install_stand_in
-    windows_cargo() { PATH=$stand_in/bin:$PATH cargo "$1" --target $windows --ignore-rust-version "${@:2}"; }
+    windows_cargo() { with_stand_in cargo "$1" --target $windows --ignore-rust-version "${@:2}"; }
 fi
