@@ -26,7 +26,8 @@ fn main() {
 #[cfg(unix)]
 fn link_soname() {
     let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
-    if let Some(profile) = out.ancestors().nth(3) {
+    // How far below that it lies depends on Cargo's version.
+    if let Some(profile) = out.ancestors().find(|folder| folder.ends_with("build")).and_then(|build| build.parent()) {
         let _ = std::os::unix::fs::symlink("libshadercache.so", profile.join(SONAME));
     }
 }
