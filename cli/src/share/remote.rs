@@ -60,8 +60,18 @@ impl Remote {
     /// The object appears whole, or not at all.
     pub fn put(&self, kind: Kind, content: Vec<u8>) -> anyhow::Result<Object> {
         let object = Object { hash: blake3::hash(&content), bytes: content.len() as u64 };
-        self.wait("write to", object.bytes, self.location.objects.put(&self.path(kind, object), content.into()))?;
+        self.wait("write to", object.bytes, async {
+            match self.location.objects.put(&self.path(kind, object), content.into()).await {
+                // Windows renames nothing over a file that another push of the same object still has open.
+                Err(error) if is_denied(&error) && self.has(kind, object).await => Ok(()),
+                put => put.map(drop),
+            }
+        })?;
         Ok(object)
+    }
+
+    async fn has(&self, kind: Kind, object: Object) -> bool {
+        matches!(self.download(kind, object).await, Ok(Some(content)) if blake3::hash(&content) == object.hash)
     }
 
     /// Gives `receive` each object in order, with `None` for content that is gone or does not
@@ -128,6 +138,11 @@ impl Remote {
         let cause = self.location.secrets.iter().fold(cause, |cause, secret| cause.replace(secret, "[hidden]"));
         Err(anyhow!("cannot {doing} {}: {}", self.name(), cause.trim()))
     }
+}
+
+fn is_denied(error: &object_store::Error) -> bool {
+    let mut causes = anyhow::Chain::new(error).filter_map(|cause| cause.downcast_ref::<std::io::Error>());
+    causes.any(|cause| cause.kind() == std::io::ErrorKind::PermissionDenied)
 }
 
 /// Keeps the code and message of S3's error document.

@@ -182,7 +182,12 @@ fn pull_does_not_create_a_mistyped_folder() {
 /// `compile` and `exec` made its entries from the shaders beside it.
 #[test]
 fn a_released_remote_opens_whole() {
-    let (machine, remote) = (Machine::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/released/remote-1"));
+    let (machine, remote) = (Machine::new(), "./remote");
+    let sample = PathBuf::from(env!("CARGO_MANIFEST_DIR")).with_file_name("tests/released/remote-1");
+    for (path, bytes) in snapshot(&sample) {
+        let copy = machine.path(remote).join(path.strip_prefix(&sample).unwrap());
+        fs::create_dir_all(copy.parent().unwrap()).and_then(|()| fs::write(copy, bytes)).unwrap();
+    }
     assert_eq!(machine.json(&["pull", remote, "--app", "game"])["entries"], 4);
     let mut names = machine.listed(&[], "name");
     names.sort_by_key(ToString::to_string);
@@ -190,4 +195,14 @@ fn a_released_remote_opens_whole() {
     assert_has(&machine.run(&["list"], 0).stdout, &["\n502105a1d3651b35 "]);
     // Only another glslang may make this miss.
     assert_eq!(machine.json(&["compile", "--target", "vulkan1.2", &format!("{remote}/shaders")])["hits"], 1);
+}
+
+/// Windows refuses to replace it.
+#[test]
+fn a_push_succeeds_while_another_has_the_same_pack_open() {
+    let (folder, machine) = Folder::with_racer();
+    let _held = fs::File::open(&folder.objects("packs")[0]).unwrap();
+    fs::remove_file(&folder.objects("manifests")[0]).unwrap();
+    assert_eq!(machine.json(&["push", folder.url()])["entries"], 30);
+    assert_eq!(Machine::new().json(&["pull", folder.url()])["entries"], 30);
 }
