@@ -204,3 +204,16 @@ fn what_cannot_be_repeated_is_not_stored() {
     assert!(explain(&project, "../../sdk/bin/glslc ../src/a.frag").contains("is a script"));
     assert_eq!(project.json("inspect")["entries"], 0);
 }
+
+#[test]
+fn a_header_with_a_long_path_is_in_the_key() {
+    if !has_tool("glslc") {
+        return;
+    }
+    let (project, folder) = (checkouts(), ["long"; 100].join("/"));
+    let words = format!("glslc -I../{folder} ../src/a.frag -o a.spv");
+    for tint in ["0.5", "0.75"] {
+        project.write(format!("one/{folder}/tint.h"), format!("#define TINT {tint}\n"));
+        assert_eq!([(); 2].map(|()| hits(&project, "one", &words)), [false, true]);
+    }
+}
