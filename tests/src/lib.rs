@@ -124,3 +124,12 @@ pub fn all_files(dir: &Path) -> Vec<PathBuf> {
     files.sort();
     files
 }
+
+/// Copies the files under `from`, with their folders.
+pub fn copy_store(from: &Path, to: &Path) {
+    for file in all_files(from) {
+        let copy = to.join(file.strip_prefix(from).unwrap());
+        std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        std::fs::copy(file, copy).unwrap();
+    }
+}

@@ -63,15 +63,11 @@ impl Remote {
         self.wait("write to", object.bytes, async {
             match self.location.objects.put(&self.path(kind, object), content.into()).await {
                 // Windows renames nothing over a file that another push of the same object still has open.
-                Err(error) if is_denied(&error) && self.has(kind, object).await => Ok(()),
+                Err(error) if is_denied(&error) && matches!(self.download(kind, object).await, Ok(Some(_))) => Ok(()),
                 put => put.map(drop),
             }
         })?;
         Ok(object)
-    }
-
-    async fn has(&self, kind: Kind, object: Object) -> bool {
-        matches!(self.download(kind, object).await, Ok(Some(content)) if blake3::hash(&content) == object.hash)
     }
 
     /// Gives `receive` each object in order, with `None` for content that is gone or does not
@@ -94,7 +90,7 @@ impl Remote {
             let downloads = stream::iter(batch).map(|&object| self.download(kind, object));
             let contents: Vec<_> = self.wait("read from", bytes, downloads.buffered(REQUESTS_AT_ONCE).try_collect())?;
             for (&object, content) in batch.iter().zip(contents) {
-                receive(object, content.as_deref().filter(|content| blake3::hash(content) == object.hash))?;
+                receive(object, content.as_deref())?;
             }
             objects = rest;
         }
@@ -110,7 +106,9 @@ impl Remote {
             return Ok(None);
         }
         match self.location.objects.get(&self.path(kind, object)).await {
-            Ok(found) if found.meta.size == object.bytes => Ok(Some(found.bytes().await?.into())),
+            Ok(found) if found.meta.size == object.bytes => {
+                Ok(Some(found.bytes().await?).filter(|content| blake3::hash(content) == object.hash).map(Into::into))
+            }
             Ok(_) | Err(object_store::Error::NotFound { .. }) => Ok(None),
             Err(error) => Err(error),
         }

@@ -184,10 +184,7 @@ fn pull_does_not_create_a_mistyped_folder() {
 fn a_released_remote_opens_whole() {
     let (machine, remote) = (Machine::new(), "./remote");
     let sample = PathBuf::from(env!("CARGO_MANIFEST_DIR")).with_file_name("tests/released/remote-1");
-    for (path, bytes) in snapshot(&sample) {
-        let copy = machine.path(remote).join(path.strip_prefix(&sample).unwrap());
-        fs::create_dir_all(copy.parent().unwrap()).and_then(|()| fs::write(copy, bytes)).unwrap();
-    }
+    shadercache_tests::copy_store(&sample, &machine.path(remote));
     assert_eq!(machine.json(&["pull", remote, "--app", "game"])["entries"], 4);
     let mut names = machine.listed(&[], "name");
     names.sort_by_key(ToString::to_string);

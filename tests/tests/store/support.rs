@@ -82,14 +82,6 @@ pub fn flip(path: &Path, offset: u64, bit: u32) {
     file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(&[byte[0] ^ 1 << bit])).unwrap();
 }
 
-pub fn copy_store(from: &Path, to: &Path) {
-    for file in all_files(from) {
-        let copy = to.join(file.strip_prefix(from).unwrap());
-        std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
-        std::fs::copy(file, copy).unwrap();
-    }
-}
-
 pub fn purge(bucket: &Bucket, selector: &Selector) -> Purged {
     bucket.store().purge(selector, false, &mut |_, _| {}).unwrap()
 }
