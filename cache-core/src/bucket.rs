@@ -94,10 +94,12 @@ impl Bucket {
     }
 
     fn replace(&self, key: TaggedKey<'_>, value: &[u8], compile_micros: u32) -> Result<(), Dropped> {
-        if self.patience.is_none() && self.defer(key, value, compile_micros).is_ok() {
-            return Ok(());
+        match self.patience.is_none().then(|| self.defer(key, value, compile_micros)) {
+            Some(Ok(true)) => self.store.handle().let_worker_catch_up(),
+            Some(Ok(false)) => {}
+            None | Some(Err(_)) => _ = self.write(key, value, compile_micros, true)?,
         }
-        self.write(key, value, compile_micros, true).map(drop)
+        Ok(())
     }
 
     fn write(&self, key: TaggedKey<'_>, value: &[u8], compile_micros: u32, replaces: bool) -> Result<Put, Dropped> {
@@ -109,7 +111,8 @@ impl Bucket {
         put.map_err(|failure| failure.dropped())
     }
 
-    fn defer(&self, key: TaggedKey<'_>, value: &[u8], compile_micros: u32) -> Result<(), Dropped> {
+    /// Returns whether the queue has fallen behind.
+    fn defer(&self, key: TaggedKey<'_>, value: &[u8], compile_micros: u32) -> Result<bool, Dropped> {
         let handle = self.store.handle();
         let queued = handle.defer_put(key, value, compile_micros, &self.driver);
         handle.see_to_queue();
@@ -121,7 +124,7 @@ impl Bucket {
     /// [`Store::upkeep`]) has written it, and a crash before then loses it.
     pub fn try_put(&self, key: &[u8], value: &[u8]) -> Result<(), Dropped> {
         let key = self.tagged(key, false);
-        let queued = self.defer(key, value, 0);
+        let queued = self.defer(key, value, 0).map(drop);
         queued.err().filter(|why| *why != Dropped::Off).inspect(|why| self.store.handle().count_dropped(key, *why));
         queued
     }

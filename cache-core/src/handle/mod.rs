@@ -1,8 +1,11 @@
 //! What one process keeps for one handle: open files, unwritten puts, unreported use, and threads.
 
+mod batch;
+mod pace;
 mod queue;
 mod room;
 mod session;
+mod tail;
 mod unreported;
 mod worker;
 mod writer;

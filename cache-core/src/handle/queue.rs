@@ -1,10 +1,13 @@
 //! Changes that this handle has accepted and the files do not show yet.
 
+use super::batch::{Batch, MAX_BATCH};
+use super::pace::Pace;
+use super::writer::Item;
 use crate::disk::Found;
 use crate::format::record::Trailer;
 use crate::format::tag::{Tag, TaggedKey};
 use crate::{Dropped, Hit, Miss, host};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
@@ -12,19 +15,41 @@ use std::sync::{Arc, Mutex};
 const MAX_BYTES: usize = 8 << 20;
 /// Charged for each entry, which also bounds the list that lookups search.
 const MIN_ENTRY_BYTES: usize = 2 << 10;
+/// Any other put of this handle waits for a batch.
+const BATCH_BYTES: usize = 128 << 10;
 
 /// A put that waits for the thread.
 pub(super) struct Deferred {
-    pub tag: Tag,
-    pub key: Vec<u8>,
-    pub value: Vec<u8>,
+    tag: Tag,
+    key_len: usize,
+    key_and_value: Vec<u8>,
     compile_micros: u32,
-    pub driver: Arc<str>,
+    driver: Arc<str>,
 }
 
 impl Deferred {
-    pub fn trailer(&self) -> Trailer {
-        Trailer::plain(&self.value, self.compile_micros)
+    fn key(&self) -> &[u8] {
+        &self.key_and_value[..self.key_len]
+    }
+
+    fn value(&self) -> &[u8] {
+        &self.key_and_value[self.key_len..]
+    }
+
+    fn cost(&self) -> usize {
+        cost(self.key(), self.value())
+    }
+
+    pub fn item<'a>(&'a self, app: &'a str) -> Item<'a> {
+        let (key, value) = (TaggedKey { tag: self.tag, key: self.key() }, self.value());
+        Item {
+            key,
+            value,
+            trailer: Trailer::plain(value, self.compile_micros),
+            driver: &self.driver,
+            app,
+            replaces: true,
+        }
     }
 }
 
@@ -36,8 +61,11 @@ fn cost(key: &[u8], value: &[u8]) -> usize {
 struct Waiting {
     /// Oldest first, each with its number. A key has one at most.
     puts: VecDeque<(Tag, u64, Arc<Deferred>)>,
+    /// How many of them have each tag, which spares most searches.
+    tags: FxHashMap<Tag, u32>,
     bytes: usize,
     next_number: u64,
+    pace: Pace,
     /// Keys whose stored value is out of date, and has not been removed yet or cannot be.
     hidden: FxHashSet<Tag>,
     /// Those of them whose removal has yet to be tried.
@@ -57,12 +85,27 @@ impl Waiting {
     }
 
     fn position(&self, key: TaggedKey<'_>) -> Option<usize> {
-        self.puts.iter().position(|(tag, _, put)| *tag == key.tag && put.key == key.key)
+        self.tags.get(&key.tag)?;
+        self.puts.iter().position(|(tag, _, put)| *tag == key.tag && put.key() == key.key)
+    }
+
+    fn add(&mut self, put: Arc<Deferred>) -> Result<(), Dropped> {
+        if self.bytes + put.cost() > MAX_BYTES || self.puts.try_reserve(1).and(self.tags.try_reserve(1)).is_err() {
+            return Err(Dropped::Busy);
+        }
+        (self.bytes, self.next_number) = (self.bytes + put.cost(), self.next_number + 1);
+        *self.tags.entry(put.tag).or_default() += 1;
+        self.puts.push_back((put.tag, self.next_number, put));
+        Ok(())
     }
 
     fn remove(&mut self, index: Option<usize>) -> bool {
-        let removed = index.and_then(|index| self.puts.remove(index));
-        removed.inspect(|(.., put)| self.bytes -= cost(&put.key, &put.value)).is_some()
+        let Some((tag, _, put)) = index.and_then(|index| self.puts.remove(index)) else { return false };
+        self.bytes -= put.cost();
+        if let Some(count @ 2..) = self.tags.remove(&tag) {
+            self.tags.insert(tag, count - 1);
+        }
+        true
     }
 }
 
@@ -75,7 +118,7 @@ pub(super) struct Queue {
 
 /// What to write next. Only the holder of the handle's writer takes one.
 pub(super) enum Change {
-    Put(Arc<Deferred>),
+    Puts(Batch<Arc<Deferred>>),
     Remove(Tag),
 }
 
@@ -98,40 +141,34 @@ impl Queue {
             Some(index) => Some(Ok(waiting.puts[index].2.clone())),
             None => (waiting.hides_all || waiting.hidden.contains(&key.tag)).then_some(Err(Miss::Absent)),
         })?;
-        let value = queued.and_then(|put| host::concat(&[&put.value]).map_err(|_| Miss::Off));
+        let value = queued.and_then(|put| host::concat(&[put.value()]).map_err(|_| Miss::Off));
         Some(value.map(|value| Found { value: Hit::owned(value), compile_micros: 0, was_compressed: false }))
     }
 
-    /// A put that does not fit still ends the key's earlier value.
+    /// Returns whether so much is now waiting that it would hold up a close. A put that does not fit still ends
+    /// the key's earlier value.
     pub fn push(
         &self,
         key: TaggedKey<'_>,
         value: &[u8],
         compile_micros: u32,
         driver: &Arc<str>,
-    ) -> Result<(), Dropped> {
+    ) -> Result<bool, Dropped> {
         let copy = || {
-            let (tag, key, value) = (key.tag, host::concat(&[key.key])?, host::concat(&[value])?);
-            host::check_memory()
-                .map(|()| Arc::new(Deferred { tag, key, value, compile_micros, driver: driver.clone() }))
+            let (tag, key_len, key_and_value) = (key.tag, key.key.len(), host::concat(&[key.key, value])?);
+            if !self.is_in_use.load(SeqCst) {
+                // A thread may have to be started.
+                host::check_memory()?;
+            }
+            host::shared(Deferred { tag, key_len, key_and_value, compile_micros, driver: driver.clone() })
         };
         let bytes = cost(key.key, value);
         let put =
             if bytes > MAX_BYTES { Err(Dropped::TooLarge) } else { copy().map_err(|error| Dropped::Io(error.kind())) };
         self.change(|waiting| {
             waiting.remove(waiting.position(key));
-            let has_room = waiting.bytes + bytes <= MAX_BYTES && waiting.puts.try_reserve(1).is_ok();
-            match put.and_then(|put| if has_room { Ok(put) } else { Err(Dropped::Busy) }) {
-                Ok(put) => {
-                    (waiting.bytes, waiting.next_number) = (waiting.bytes + bytes, waiting.next_number + 1);
-                    waiting.puts.push_back((key.tag, waiting.next_number, put));
-                    Ok(())
-                }
-                Err(why) => {
-                    waiting.hide(key.tag, true);
-                    Err(why)
-                }
-            }
+            put.and_then(|put| waiting.add(put)).inspect_err(|_| waiting.hide(key.tag, true))?;
+            Ok(waiting.pace.is_behind(waiting.puts.len(), waiting.bytes))
         })
     }
 
@@ -147,15 +184,24 @@ impl Queue {
         self.change_if_in_use(|waiting| !waiting.puts.is_empty() || !waiting.to_remove.is_empty())
     }
 
-    /// A put stays in the queue until it is [settled](Queue::settle).
-    pub fn next(&self) -> Option<Change> {
+    /// With its [moment](Queue::moment). A put stays in the queue until it is [settled](Queue::settle).
+    pub fn next(&self) -> Option<(Change, u64)> {
         self.change_if_in_use(|waiting| {
-            let put = || waiting.puts.front().map(|(.., put)| Change::Put(put.clone()));
-            let removal = waiting.to_remove.last().map(|tag| Change::Remove(*tag));
-            let next = removal.or_else(put);
-            waiting.to_remove.pop();
-            next
+            if let Some(tag) = waiting.to_remove.pop() {
+                return Some((Change::Remove(tag), waiting.next_number));
+            }
+            let mut bytes = 0;
+            let puts = waiting.puts.iter().map(|(.., put)| put).take_while(|put| {
+                bytes += put.cost();
+                bytes == put.cost() || bytes <= BATCH_BYTES
+            });
+            Some((Change::Puts(puts.take(MAX_BATCH).cloned().collect()), waiting.next_number))
         })
+    }
+
+    pub fn note_written(&self, puts: &[Arc<Deferred>], nanos: u64) {
+        let bytes = puts.iter().map(|put| put.cost()).sum();
+        self.change(|waiting| waiting.pace.note_batch(puts.len(), bytes, nanos));
     }
 
     /// Marks the moment before a write: what is deferred after it is not undone by that write.

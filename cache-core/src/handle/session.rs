@@ -1,5 +1,6 @@
 //! A handle's calls. They run on the caller's thread, whichever that is.
 
+use super::batch::{Batch, MAX_BATCH};
 use super::queue::{Change, Queue};
 use super::room::{Patience, Room};
 use super::unreported::Unreported;
@@ -145,9 +146,10 @@ impl Session {
             if item.replaces {
                 self.queue.cancel_removal(item.key.tag);
             }
-            match self.write(&mut writer, item, patience, moment) {
+            let put = writer.put(&self.disk, item, patience);
+            match self.conclude(&mut writer, item, put, moment) {
                 Err(Failure::NeedsRoom(bytes)) => {
-                    writer.release();
+                    writer.tail.release();
                     drop(writer);
                     self.catch_up(bytes, Urgency::Awaited);
                     patience = Patience::Host;
@@ -163,8 +165,15 @@ impl Session {
         }
     }
 
-    fn write(&self, writer: &mut Writer, item: &Item<'_>, patience: Patience, moment: u64) -> Result<Put, Failure> {
-        let (key, put) = (item.key, writer.put(&self.disk, item, patience));
+    /// Counts a put, and brings the queue up to date with it.
+    fn conclude(
+        &self,
+        writer: &mut Writer,
+        item: &Item<'_>,
+        put: Result<Put, Failure>,
+        moment: u64,
+    ) -> Result<Put, Failure> {
+        let key = item.key;
         self.collect_wishes(writer);
         match &put {
             Err(Failure::NeedsRoom(_)) => return put,
@@ -209,13 +218,14 @@ impl Session {
         host::lock(&self.unreported).note_use_by(app, tag);
     }
 
+    /// Returns whether the queue has fallen behind.
     pub fn defer_put(
         &self,
         key: TaggedKey<'_>,
         value: &[u8],
         compile_micros: u32,
         driver: &Arc<str>,
-    ) -> Result<(), Dropped> {
+    ) -> Result<bool, Dropped> {
         self.check_on().map_err(|_| Dropped::Off)?;
         self.queue.push(key, value, compile_micros, driver)
     }
@@ -232,26 +242,31 @@ impl Session {
     pub fn flush(&self) {
         let _alone = self.queue.has_changes().then(|| host::lock(&self.flushing));
         while self.queue.has_changes() {
-            let (mut writer, moment) = (host::lock(&self.writer), self.queue.moment());
+            let mut writer = host::lock(&self.writer);
             match self.queue.next() {
-                Some(Change::Put(put)) => {
-                    let (key, app) = (TaggedKey { tag: put.tag, key: &put.key }, &self.settings.app.value);
-                    let item = Item {
-                        key,
-                        value: &put.value,
-                        trailer: put.trailer(),
-                        driver: &put.driver,
-                        app,
-                        replaces: true,
-                    };
-                    let _ = self.write(&mut writer, &item, Patience::Host, moment);
+                Some((Change::Puts(puts), moment)) => {
+                    let start = host::nanos();
+                    let items: Batch<_> = puts.iter().map(|put| put.item(&self.settings.app.value)).collect();
+                    self.write_all(&mut writer, &items, moment);
+                    self.queue.note_written(&puts, host::nanos() - start);
                 }
-                Some(Change::Remove(tag)) => {
+                Some((Change::Remove(tag), moment)) => {
                     let removed = writer.remove_where(&self.disk, tag, Patience::Host, &|_| true);
                     self.queue.settle(tag, None, moment, removed.is_err() && self.is_stored(tag));
                 }
                 None => {}
             }
+        }
+    }
+
+    fn write_all(&self, writer: &mut Writer, items: &[Item<'_>], moment: u64) {
+        let mut are_added = [false; MAX_BATCH];
+        if items.len() > 1 {
+            let _ = writer.add_together(&self.disk, items, |index| are_added[index] = true);
+        }
+        for (item, is_added) in items.iter().zip(are_added) {
+            let put = if is_added { Ok(Put::New) } else { writer.put(&self.disk, item, Patience::Host) };
+            let _ = self.conclude(writer, item, put, moment);
         }
     }
 
@@ -289,7 +304,7 @@ impl Session {
     pub fn settle(&self) {
         self.flush();
         self.report();
-        host::lock(&self.writer).release();
+        host::lock(&self.writer).tail.release();
         self.disk.segments.release_all();
         self.rest(false);
     }

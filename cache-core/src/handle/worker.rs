@@ -19,6 +19,7 @@ const IDLE_TICKS: u32 = 2;
 /// If the render thread had to wake it, the scheduler might run it there and then in its place.
 const POLLS: u32 = 50;
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
+const CATCH_UP: Duration = Duration::from_micros(250);
 /// `exit` may have been called by a signal handler, on a thread that holds a lock of the allocator's.
 const EXIT_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -77,6 +78,15 @@ impl Handle {
     pub fn see_to_queue(self: &Arc<Self>) {
         if !self.is_polling.load(SeqCst) {
             self.wake_worker();
+        }
+    }
+
+    /// Gives the worker a moment, and no more, to catch up with a flood of deferred puts.
+    #[cold]
+    pub fn let_worker_catch_up(self: &Arc<Self>) {
+        self.wake_worker();
+        if host::lock(&self.worker).is_some() {
+            std::thread::sleep(CATCH_UP);
         }
     }
 

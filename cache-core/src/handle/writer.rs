@@ -1,9 +1,9 @@
 //! Putting and removing one entry, in time that does not depend on the state of the store.
 
 use super::room::{Patience, Room};
-use crate::disk::claim::Claim;
+use super::tail::Tail;
 use crate::disk::folder::LABELS;
-use crate::disk::index::{Chain, LEASE, SHARD_BYTES};
+use crate::disk::index::{Chain, SHARD_BYTES, Vacancy};
 use crate::disk::labels::Names;
 use crate::disk::state::State;
 use crate::disk::{Disk, format_1};
@@ -11,9 +11,10 @@ use crate::errors::Failure;
 use crate::format::record::{MAX_KEY_BYTES, MAX_VALUE_BYTES, TRAILER_BYTES, Trailer};
 use crate::format::slot::{Label, Place, Slot, Tier, Usage};
 use crate::format::tag::{Tag, TaggedKey};
-use crate::host;
+use std::io;
 
-const RECORDS_PER_CHUNK: u64 = 96;
+/// A longer record is not written while a shard is locked.
+const MAX_QUICK_BYTES: u64 = 16 << 10;
 
 /// An entry to store.
 pub(crate) struct Item<'a> {
@@ -27,8 +28,12 @@ pub(crate) struct Item<'a> {
 }
 
 impl Item<'_> {
-    fn record_len(&self) -> u64 {
+    pub(super) fn record_len(&self) -> u64 {
         (self.value.len() + self.key.key.len() + TRAILER_BYTES) as u64
+    }
+
+    pub(super) fn suffix(&self) -> io::Result<Vec<u8>> {
+        self.trailer.suffix(self.key.tag, self.key.key, self.value.len())
     }
 }
 
@@ -72,27 +77,20 @@ pub(crate) enum Put {
 
 pub(super) struct Writer {
     pub room: Room,
-    tail: Option<Claim>,
-    tail_valid_until: u64,
-    /// What this handle has put. The more that is, the more it reserves at a time.
-    written: u64,
-    records: u64,
+    pub tail: Tail,
     /// With the identity of the file that they were read from.
     names: Option<(u64, Names)>,
 }
 
 impl Writer {
     pub fn new(room: Room) -> Writer {
-        Writer { room, tail: None, tail_valid_until: 0, written: 0, records: 0, names: None }
-    }
-
-    /// Lets others append to this handle's segment, or move it.
-    pub fn release(&mut self) {
-        self.tail = None;
+        Writer { room, tail: Tail::default(), names: None }
     }
 
     pub fn put(&mut self, disk: &Disk, item: &Item<'_>, patience: Patience) -> Result<Put, Failure> {
-        let mut vacancy = if item.replaces { disk.index.vacancy(item.key.tag)? } else { None };
+        let (key, len) = (item.key, item.record_len());
+        let is_ready = len <= MAX_QUICK_BYTES && self.tail.has_room(len);
+        let mut vacancy = if item.replaces { disk.index.vacancy(key.tag, is_ready)? } else { None };
         let earlier = if vacancy.is_some() { Earlier::None } else { Earlier::find(disk, item)? };
         let (own, is_ghost) = match earlier {
             Earlier::Stays => return Ok(Put::Unchanged),
@@ -100,39 +98,32 @@ impl Writer {
             Earlier::Value(slot) => (Some(slot), false),
             Earlier::Ghost(slot) => (Some(slot), true),
         };
-        let key = item.key;
-        let len = item.record_len();
         if key.key.len() > MAX_KEY_BYTES
             || item.value.len() > MAX_VALUE_BYTES
             || len > self.room.budget(disk)?.largest_record
         {
             return Err(Failure::TooLarge);
         }
-        let suffix = item.trailer.suffix(key.tag, key.key, item.value.len())?;
-        let (label, today) = (self.label(disk, item)?, disk.folder.vfs.date());
+        let (suffix, today) = (item.suffix()?, disk.folder.vfs.date());
         let usage = match own {
             // Maintenance will judge it by how soon it came back.
             Some(ghost) if is_ghost => Usage::new(ghost.usage.tick(self.room.clock), today, false),
             _ => Usage::new(self.room.tick(), today, own.is_some_and(|old| old.usage.is_protected())),
         };
-        let mut slot = Slot { tag: key.tag, place: Place::default(), len: len as u32, label, dictionary: 0, usage };
+        let mut slot = self.slot_for(disk, item, usage)?;
         if let Some(lost) = own.filter(|_| !item.replaces) {
-            self.remove_where(disk, key.tag, patience, &|other| other.place == lost.place)?;
+            self.withdraw(disk, &lost, patience)?;
         }
         for is_last_try in [false, false, true] {
-            let mut large = None;
-            let claim = self.claim_for(disk, len, patience, &mut large)?;
-            slot.place = claim.append(&[item.value, &suffix]).inspect_err(|_| self.tail = None)?;
-            (self.written, self.records) = (self.written + len, self.records + 1);
-            let is_published = vacancy.take().map_or(Ok(false), |vacancy| disk.index.fill(vacancy, &slot))?;
-            if !is_published && !self.publish(disk, item, &slot, patience)? {
+            let appended = self.tail.append(disk, &mut self.room, (&[item.value, &suffix], 1), patience)?;
+            slot.place = appended.place;
+            if !self.publish(disk, item, &slot, vacancy.take(), patience)? {
                 return Ok(Put::Unchanged);
             }
-            if large.map_or_else(|| self.is_tail_in_place(disk), |large| large.is_in_place(&disk.folder)) || is_last_try
-            {
+            if self.tail.keeps(disk, appended) || is_last_try {
                 break;
             }
-            self.remove_where(disk, key.tag, patience, &|other| other.place == slot.place)?;
+            self.withdraw(disk, &slot, patience)?;
         }
         Ok(match own {
             None => Put::New,
@@ -140,13 +131,13 @@ impl Writer {
             Some(old) => {
                 discard_if_large(disk, &old)?;
                 let owner = self.names.as_ref().map(|(_, names)| names.app(old.label));
-                Put::Replaced(owner.filter(|owner| old.label != label && !owner.is_empty()).map(str::to_owned))
+                Put::Replaced(owner.filter(|owner| old.label != slot.label && !owner.is_empty()).map(str::to_owned))
             }
         })
     }
 
-    /// The label for an item, with its names written down if they are new.
-    fn label(&mut self, disk: &Disk, item: &Item<'_>) -> Result<Label, Failure> {
+    /// An item's slot, with no place yet. Its label's names are written down if they are new.
+    pub fn slot_for(&mut self, disk: &Disk, item: &Item<'_>, usage: Usage) -> Result<Slot, Failure> {
         let (label, folder, identity) =
             (Label::of(item.driver, item.app), &disk.folder, self.room.inventory.labels_identity);
         if !self.names.as_ref().is_some_and(|(read_from, names)| *read_from == identity && names.knows(label)) {
@@ -157,62 +148,22 @@ impl Writer {
             }
             self.names = Some((identity, names));
         }
-        Ok(label)
-    }
-
-    /// A segment with room for `len` more bytes. What is longer than a segment gets one of its own.
-    fn claim_for<'a>(
-        &'a mut self,
-        disk: &Disk,
-        len: u64,
-        patience: Patience,
-        large: &'a mut Option<Claim>,
-    ) -> Result<&'a mut Claim, Failure> {
-        let budget = self.room.budget(disk)?;
-        if len > budget.segment {
-            self.release();
-            self.room.reserve(disk, len, patience)?;
-            return Ok(large.insert(Claim::create(&disk.folder, Tier::Large)?));
-        }
-        self.tail.take_if(|tail| tail.end_after(len) > budget.segment);
-        if self.tail.as_ref().is_none_or(|tail| tail.end_after(len) > tail.len) {
-            // A host that ends without closing leaves its zeros behind, so it gets no more than it has put.
-            // And a small write costs more in a large piece of the page cache.
-            let ahead = self.written.min(self.written / self.records.max(1) * RECORDS_PER_CHUNK);
-            let chunk = ahead.checked_ilog2().map_or(1, |bits| 1 << bits).min(budget.chunk);
-            if self.tail.is_none() && self.written > 0 {
-                self.room.forget();
-            }
-            self.room.reserve(disk, len + chunk, patience)?;
-            let tail = match &mut self.tail {
-                Some(tail) => tail,
-                none => none.insert(self.room.inventory.claim_tail(
-                    &disk.folder,
-                    Tier::Hot,
-                    budget.segment - len.next_multiple_of(8).min(budget.segment),
-                )?),
-            };
-            tail.write_birth(disk.folder.vfs.date())?;
-            let end = tail.end_after(len);
-            // The record itself is no reason to write zeros first.
-            let padded = tail.pad(end - end % chunk, end.next_multiple_of(chunk).min(budget.segment).max(end));
-            padded.inspect_err(|_| self.tail = None)?;
-        }
-        self.tail.as_mut().ok_or(Failure::Busy)
-    }
-
-    /// Lets go of a tail that has been purged, or deleted by an outsider.
-    fn is_tail_in_place(&mut self, disk: &Disk) -> bool {
-        let now = host::nanos();
-        if now >= self.tail_valid_until {
-            self.tail_valid_until = now + LEASE;
-            self.tail.take_if(|tail| !tail.is_in_place(&disk.folder));
-        }
-        self.tail.is_some()
+        let len = item.record_len() as u32;
+        Ok(Slot { tag: item.key.tag, place: Place::default(), len, label, dictionary: 0, usage })
     }
 
     /// Returns false if the key has got a value that is to stay.
-    fn publish(&mut self, disk: &Disk, item: &Item<'_>, slot: &Slot, patience: Patience) -> Result<bool, Failure> {
+    pub fn publish(
+        &mut self,
+        disk: &Disk,
+        item: &Item<'_>,
+        slot: &Slot,
+        vacancy: Option<Vacancy>,
+        patience: Patience,
+    ) -> Result<bool, Failure> {
+        if vacancy.map_or(Ok(false), |vacancy| disk.index.fill(vacancy, slot))? {
+            return Ok(true);
+        }
         let is_own = &|other: &Slot| disk.is_slot_of(item.key.key, other);
         if item.replaces {
             remove_from_format_1(disk, slot.tag, patience, is_own)?;
@@ -229,6 +180,11 @@ impl Writer {
             self.make_room_in_index(disk, &chain, slot.tag, patience)?;
         }
         Err(Failure::Busy)
+    }
+
+    /// Takes back a slot whose record has turned out to be lost.
+    pub fn withdraw(&self, disk: &Disk, slot: &Slot, patience: Patience) -> Result<(), Failure> {
+        self.remove_where(disk, slot.tag, patience, &|other| other.place == slot.place)
     }
 
     /// Clears ghosts from `tag`'s shard, or starts a larger table, or as a last resort forgets some entries.
@@ -305,7 +261,7 @@ fn discard_if_large(disk: &Disk, replaced: &Slot) -> Result<(), Failure> {
     if replaced.place.segment.tier() == Tier::Large {
         // If another program holds it, maintenance will find it empty.
         let removed = disk.folder.remove(&disk.folder.segment_path(replaced.place.segment));
-        removed.or_else(|error| if error.kind() == std::io::ErrorKind::ResourceBusy { Ok(()) } else { Err(error) })?;
+        removed.or_else(|error| if error.kind() == io::ErrorKind::ResourceBusy { Ok(()) } else { Err(error) })?;
         disk.segments.release_deleted();
     }
     Ok(())

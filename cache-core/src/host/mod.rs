@@ -10,7 +10,7 @@ pub(crate) use system::*;
 
 use std::ffi::c_void;
 use std::io;
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError};
 use std::time::{Duration, Instant};
 
 /// The identity of the loaded library or executable that contains `address`, for use in keys.
@@ -82,6 +82,12 @@ pub(crate) fn concat(parts: &[&[u8]]) -> io::Result<Vec<u8>> {
     let mut bytes = with_capacity(parts.iter().map(|part| part.len()).sum())?;
     parts.iter().for_each(|part| bytes.extend_from_slice(part));
     Ok(bytes)
+}
+
+/// `Arc::try_new` is not stable, so room of the same size is asked for first.
+pub(crate) fn shared<T>(value: T) -> io::Result<Arc<T>> {
+    drop(std::hint::black_box(with_capacity::<([usize; 2], T)>(1)?));
+    Ok(Arc::new(value))
 }
 
 /// Fails unless there is room for the names and lists that come next, which cannot fail gently.

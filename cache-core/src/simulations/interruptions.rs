@@ -153,6 +153,28 @@ fn a_lone_writer_that_is_stopped_anywhere_overwrites_nothing() {
     interrupt_everywhere(&with_work_to_do(false), |bucket| fill(bucket, 1000..1004), Some(put_many), check);
 }
 
+/// Small records, so that several share a write, or are written while the shard is locked.
+#[test]
+fn a_writer_of_marks_that_is_stopped_anywhere_overwrites_nothing() {
+    fn mark_all(bucket: &Bucket, marks: Range<u32>) {
+        marks.for_each(|mark| bucket.mark(&mark.to_le_bytes()));
+        bucket.store().flush();
+    }
+    let check = |disk: &Simulated, nth| {
+        let bucket = open(disk, CAP);
+        assert_eq!((0..50u32).find(|mark| !bucket.is_marked(&mark.to_le_bytes())), None, "stopped at call {nth}");
+    };
+    for (is_beside_another, defers) in [(false, true), (true, false), (true, true)] {
+        let victim = |bucket: &Bucket| {
+            let vfs = bucket.store().handle().disk.folder.vfs.clone();
+            let other = Store::open_on(&Options { no_thread: true, ..options(CAP) }, vfs).bucket(Space::Bytes, "");
+            mark_all(&other, 0..is_beside_another.into());
+            mark_all(&if defers { bucket.clone().deferring() } else { bucket.clone() }, 0..10);
+        };
+        interrupt_everywhere(&with_work_to_do(false), victim, Some(|bucket| mark_all(bucket, 10..50)), check);
+    }
+}
+
 #[test]
 fn a_key_that_a_stopped_lone_writer_and_another_both_put_has_one_slot() {
     // A writer is never lone there.

@@ -1,5 +1,6 @@
 //! The store on a simulated disk.
 
+mod batches;
 mod copies;
 mod interruptions;
 mod oddities;

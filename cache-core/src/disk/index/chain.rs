@@ -5,8 +5,9 @@
 //! By then nobody reads an older one. A table with a successor is one byte longer than its shards,
 //! so that one `fstat` renews the lease.
 
+use super::layout::{MAX_SHARDS, TableName};
 use super::snapshot::{Recalled, Snapshot};
-use super::table::{MAX_SHARDS, Table, TableName};
+use super::table::Table;
 use super::writers::LEASE;
 use crate::disk::folder::{Folder, INDEX};
 use crate::disk::lasting::Lasting;

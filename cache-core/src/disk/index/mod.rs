@@ -7,20 +7,24 @@
 //! without it. It then writes only where the holder will not, and retires what the holder might.
 
 mod chain;
+mod layout;
+mod outline;
 mod snapshot;
 mod table;
+mod vacancy;
 mod writers;
 
 pub(crate) use chain::Chain;
+pub(crate) use layout::{SHARD_BYTES, SHARD_SLOTS};
 pub(crate) use snapshot::{Recalled, TableCopy};
-pub(crate) use table::{Matches, SHARD_BYTES, SHARD_SLOTS};
+pub(crate) use table::Matches;
+pub(crate) use vacancy::Vacancy;
 pub(crate) use writers::LEASE;
 
 use super::folder::Folder;
 use crate::errors::Failure;
 use crate::format::slot::{Place, Slot, Usage};
 use crate::format::tag::Tag;
-use crate::host;
 use chain::Chains;
 use rustc_hash::FxHashSet;
 use std::io::{self, ErrorKind};
@@ -41,13 +45,6 @@ pub(crate) type Checkpoint<'a> = &'a dyn Fn() -> Result<(), Failure>;
 
 pub(crate) struct Index {
     pub chains: Chains,
-}
-
-/// An empty slot that nobody else will take.
-pub(crate) struct Vacancy {
-    chain: Arc<Chain>,
-    offset: u64,
-    valid_until: u64,
 }
 
 impl Chain {
@@ -120,25 +117,6 @@ impl Index {
             }
             Ok(())
         })
-    }
-
-    /// Where a lone writer can add `tag`, if this handle is one and the tag has no slot.
-    #[inline]
-    pub fn vacancy(&self, tag: Tag) -> Result<Option<Vacancy>, Failure> {
-        let now = host::nanos();
-        let chain = self.chains.at(now)?;
-        let Some(table) = chain.only_table().filter(|_| chain.is_writable_at(now)) else { return Ok(None) };
-        let Some(valid_until) = table.writers.alone_until(&*table.file, now)? else { return Ok(None) };
-        Ok(table.lone_vacancy(tag)?.map(|offset| Vacancy { chain, offset, valid_until }))
-    }
-
-    /// Returns false if somebody may have come between, so that [`Index::put`] has to follow.
-    #[inline]
-    pub fn fill(&self, Vacancy { chain, offset, valid_until }: Vacancy, slot: &Slot) -> Result<bool, Failure> {
-        chain.tables[0].file.write(offset, &[&slot.to_bytes()])?;
-        let now = host::nanos();
-        Ok(now < valid_until && chain.is_valid_at(now)
-            || Arc::ptr_eq(&chain, &self.chains.at(now)?) && chain.find(slot.tag, true)?[..] == [Some(*slot)])
     }
 
     /// Returns whether the key had a slot.

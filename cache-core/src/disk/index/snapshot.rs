@@ -1,21 +1,20 @@
 //! What a reader remembers of a table that nobody is writing to, so that a lookup needs no read of the index: for
-//! hits, a copy of a small table; for misses, a filter of each shard in which it has missed.
+//! hits, a copy of a small table; for misses, an outline of each shard in which it has missed.
 
-use super::table::{BUCKET_BYTES, SHARD_BYTES, Table, TableName, in_bucket};
+use super::layout::{BUCKET_BYTES, SHARD_BYTES, TableName, in_bucket};
+use super::outline::Outlines;
+use super::table::Table;
 use super::writers::{self, LEASE, Stamp};
 use crate::disk::lasting::Lasting;
 use crate::format::slot::Slot;
 use crate::format::tag::Tag;
 use crate::format::word;
 use crate::host;
-use rustc_hash::FxHashMap;
 use std::io;
 use std::sync::{Arc, Mutex};
 
 /// A megabyte. A launch would use too little of a larger table.
 const MAX_COPIED_SHARDS: u32 = 256;
-/// A megabyte too.
-const MAX_FILTERS: usize = 7168;
 /// Most misses are followed by a put, which a lease would hold up.
 const MISSES_FOR_LEASE: u32 = 64;
 
@@ -57,34 +56,9 @@ impl TableCopy {
     }
 }
 
-/// A bit for each tag in a shard. About one absent tag in twenty finds its bit set.
-#[derive(Default)]
-struct Filter([u64; 16]);
-
-impl Filter {
-    fn of(shard: &[u8]) -> Filter {
-        let mut filter = Filter::default();
-        for at in (0..shard.len() / BUCKET_BYTES).flat_map(in_bucket) {
-            let (index, bit) = Filter::place(word(&shard[at..]));
-            filter.0[index] |= bit;
-        }
-        filter
-    }
-
-    /// By bits that neither name the key's space nor choose its shard.
-    fn place(tag: u64) -> (usize, u64) {
-        ((tag >> 22) as usize % 16, 1 << ((tag >> 16) % 64))
-    }
-
-    fn rules_out(&self, tag: Tag) -> bool {
-        let (index, bit) = Filter::place(tag.0);
-        self.0[index] & bit == 0
-    }
-}
-
 struct Leased {
     copy: Option<Arc<TableCopy>>,
-    filters: FxHashMap<u32, Filter>,
+    outlines: Outlines,
     /// An open of its own, so that this handle's writer sees its lock too.
     file: Lasting,
     stamp: Stamp,
@@ -99,8 +73,8 @@ impl Snapshot {
         let mut state = self.0.try_lock().ok()?;
         state.is_in_use = true;
         state.leased.take_if(|leased| now >= leased.valid_until && !leased.renew(now));
-        let leased = state.leased.as_ref()?;
-        if leased.filters.get(&table.home(tag).0).is_some_and(|filter| filter.rules_out(tag)) {
+        let leased = state.leased.as_mut()?;
+        if leased.outlines.get(table.home(tag).0).is_some_and(|outline| outline.rules_out(tag)) {
             return Some(Recalled::Absent);
         }
         leased.copy.clone().map(Recalled::Copy)
@@ -122,7 +96,8 @@ impl Snapshot {
         let Ok(mut state) = self.0.try_lock() else { return };
         state.misses = (state.misses + 1) % MISSES_FOR_LEASE;
         if state.leased.is_some() || state.misses == 0 {
-            state.lease(table, now, reopen).and_then(|leased| leased.add_filter(table.home(tag).0));
+            let leased = state.lease(table, now, reopen).filter(|leased| !leased.outlines.is_full());
+            leased.and_then(|leased| leased.outlines.get_or_read(&*leased.file, table.home(tag).0));
         }
     }
 
@@ -142,33 +117,23 @@ impl State {
             let file = reopen().ok().filter(|file| file.glance().is_ok_and(|file| file.identity == table.identity))?;
             let stamp = writers::begin_copying(&*file).ok()??;
             self.leased =
-                Some(Leased { copy: None, filters: FxHashMap::default(), file, stamp, valid_until: now + LEASE });
+                Some(Leased { copy: None, outlines: Outlines::default(), file, stamp, valid_until: now + LEASE });
         }
         self.leased.as_mut()
     }
 }
 
 impl Leased {
-    fn read(&self, offset: u64, len: usize) -> Option<Vec<u8>> {
-        self.file.read_vec(offset, len).ok().filter(|bytes| bytes.len() == len)
-    }
-
     #[cold]
     fn copy_table(&mut self, name: TableName) -> Option<()> {
-        self.copy = Some(Arc::new(TableCopy { name, bytes: self.read(0, name.bytes() as usize)? }));
-        Some(())
-    }
-
-    fn add_filter(&mut self, shard: u32) -> Option<()> {
-        if self.filters.len() < MAX_FILTERS && !self.filters.contains_key(&shard) {
-            self.filters.try_reserve(1).ok()?;
-            self.filters.insert(shard, Filter::of(&self.read(u64::from(shard) * SHARD_BYTES as u64, SHARD_BYTES)?));
-        }
+        let len = name.bytes() as usize;
+        let bytes = self.file.read_vec(0, len).ok().filter(|bytes| bytes.len() == len)?;
+        self.copy = Some(Arc::new(TableCopy { name, bytes }));
         Some(())
     }
 
     fn renew(&mut self, now: u64) -> bool {
         self.valid_until = now + LEASE;
-        Stamp::read(&*self.file).is_ok_and(|stamp| stamp == self.stamp)
+        writers::read_stamp(&*self.file).is_ok_and(|stamp| stamp == self.stamp)
     }
 }

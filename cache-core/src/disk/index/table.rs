@@ -1,8 +1,6 @@
 //! One file of the index: shards of 4 KiB, each with a lock of its own.
-//!
-//! A shard is 16 buckets, and a bucket is 7 slots and a flag. A tag's slot lies in its home bucket
-//! or, with that bucket's flag set, anywhere in the shard.
 
+use super::layout::{BUCKET_BYTES, BUCKETS, FLAG_OFFSET, MAX_SHARDS, SHARD_BYTES, TableName, in_bucket, offset};
 use super::writers::Writers;
 use crate::disk::lasting::Lasting;
 use crate::format::slot::{Slot, Usage};
@@ -17,45 +15,8 @@ use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-const BUCKET_SLOTS: usize = 7;
-pub(super) const BUCKET_BYTES: usize = 256;
-const FLAG_OFFSET: usize = BUCKET_SLOTS * Slot::BYTES;
-const BUCKETS: usize = 16;
-pub(crate) const SHARD_BYTES: usize = BUCKETS * BUCKET_BYTES;
-pub(crate) const SHARD_SLOTS: usize = BUCKETS * BUCKET_SLOTS;
-pub(super) const MAX_SHARDS: u32 = 1 << 20;
 /// In place of a tag, which it cannot be since it has no space.
 const RETIRED: u64 = u64::MAX << 8;
-
-/// Tables are ordered by their names.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct TableName {
-    pub generation: u64,
-    pub shards: u32,
-}
-
-impl TableName {
-    pub fn parse(name: &str) -> Option<TableName> {
-        let number = |digits: &str| digits.parse::<u32>().ok().filter(|_| !digits.starts_with(['0', '+']));
-        let (generation, shards) = name.split_once('-')?;
-        Some(TableName { generation: number(generation)?.into(), shards: number(shards).filter(|n| *n <= MAX_SHARDS)? })
-    }
-
-    pub fn text(self) -> String {
-        format!("{}-{}", self.generation, self.shards)
-    }
-
-    /// A tag's shard, and its home bucket there.
-    #[inline]
-    pub fn home(self, tag: Tag) -> (u32, usize) {
-        let bucket = ((tag.0 >> 32) * u64::from(self.shards) * BUCKETS as u64) >> 32;
-        ((bucket / BUCKETS as u64) as u32, bucket as usize % BUCKETS)
-    }
-
-    pub fn bytes(self) -> u64 {
-        u64::from(self.shards) * SHARD_BYTES as u64
-    }
-}
 
 /// What a slot's bytes hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,14 +57,6 @@ pub(super) struct Table {
     pub writers: Writers,
 }
 
-pub(super) fn in_bucket(bucket: usize) -> impl Iterator<Item = usize> {
-    (0..BUCKET_SLOTS).map(move |slot| bucket * BUCKET_BYTES + slot * Slot::BYTES)
-}
-
-fn offset(shard: u32, position: usize) -> u64 {
-    u64::from(shard) * SHARD_BYTES as u64 + position as u64
-}
-
 impl Table {
     #[inline]
     pub fn home(&self, tag: Tag) -> (u32, usize) {
@@ -136,15 +89,14 @@ impl Table {
         Ok(())
     }
 
-    /// Where in the file a lone writer puts `tag`, if that certainly has no slot and its home bucket has room.
+    /// For the holder of the shard's lock: a position for `tag`, if that certainly has none and its home bucket has room.
     #[inline]
-    pub fn lone_vacancy(&self, tag: Tag) -> io::Result<Option<u64>> {
+    pub fn vacancy_at_home(&self, tag: Tag) -> io::Result<Option<usize>> {
         let ((number, home), mut bucket) = (self.home(tag), [0; BUCKET_BYTES]);
-        let start = offset(number, home * BUCKET_BYTES);
-        let is_whole = self.file.read(start, &mut bucket)? == BUCKET_BYTES;
-        let first_with = |tag: u64| in_bucket(0).find(|at| word(&bucket[*at..]) == tag);
-        let is_new = is_whole && bucket[FLAG_OFFSET] == 0 && first_with(tag.0).is_none();
-        Ok(first_with(0).filter(|_| is_new).map(|at| start + at as u64))
+        let is_whole = self.file.read(offset(number, home * BUCKET_BYTES), &mut bucket)? == BUCKET_BYTES;
+        let with = |tag: u64| in_bucket(0).filter(move |at| word(&bucket[*at..]) == tag);
+        let is_new = is_whole && bucket[FLAG_OFFSET] == 0 && with(tag.0).next().is_none();
+        Ok(with(0).nth(self.writers.is_beside_lone().into()).filter(|_| is_new).map(|at| home * BUCKET_BYTES + at))
     }
 
     #[inline]
@@ -272,6 +224,7 @@ impl Shard<'_> {
     }
 
     fn write(&mut self, at: usize, bytes: &[u8]) -> io::Result<()> {
+        self.table.writers.outlines().forget(self.number);
         self.bytes[at..at + bytes.len()].copy_from_slice(bytes);
         self.table.file.write(offset(self.number, at), &[bytes])
     }

@@ -1,16 +1,18 @@
 //! Who is writing to a table. A handle *joins* the writers before its first write, and leaves within a second.
 //!
 //! While there are none, a reader may use a copy of the table. While there is one, that *lone* writer needs no lock
-//! to add a key. Each checks once a [`LEASE`] that it is still so, and whoever joins waits out that lease.
+//! and no read to add a key. Each checks once a [`LEASE`] that nobody has joined, and whoever does waits out that lease.
 
+use super::outline::Outlines;
 use crate::host;
 use crate::vfs::{File, Lock};
 use std::io;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 /// How long what a handle has learnt of the index stays good, in nanoseconds.
-pub(crate) const LEASE: u64 = 1_000_000;
+pub(crate) const LEASE: u64 = 250_000;
 /// The first bucket's spare bytes.
 const STAMP_OFFSET: u64 = 253;
 
@@ -18,30 +20,29 @@ const COPYING: u32 = u32::MAX;
 const WRITING: u32 = u32::MAX - 1;
 const LONE: u32 = u32::MAX - 2;
 
-/// Counts joins, so that a reader can tell if a writer has come and gone. Zero is none.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Stamp([u8; 3]);
+/// Counts joins in three bytes, so that a reader can tell if a writer has come and gone. Zero is none.
+pub(super) type Stamp = u32;
 
-impl Stamp {
-    pub fn read(file: &dyn File) -> io::Result<Stamp> {
-        let mut stamp = Stamp::default();
-        file.read(STAMP_OFFSET, &mut stamp.0).map(|_| stamp)
-    }
+pub(super) fn read_stamp(file: &dyn File) -> io::Result<Stamp> {
+    let mut bytes = [0; 4];
+    file.read(STAMP_OFFSET, &mut bytes[..3]).map(|_| Stamp::from_le_bytes(bytes))
+}
 
-    /// It starts anywhere, so that a table which has been cut does not repeat itself.
-    fn next(self) -> Stamp {
-        let [low, middle, high] = self.0;
-        let last =
-            if self == Stamp::default() { host::nanos() as u32 } else { u32::from_le_bytes([low, middle, high, 0]) };
-        let [low, middle, high, _] = (last % 0xff_ffff + 1).to_le_bytes();
-        Stamp([low, middle, high])
-    }
+/// It starts anywhere, so that a table which has been cut does not repeat itself.
+fn advance_stamp(file: &dyn File) -> io::Result<()> {
+    let last = Some(read_stamp(file)?).filter(|stamp| *stamp != 0).unwrap_or_else(|| host::nanos() as Stamp);
+    file.write(STAMP_OFFSET, &[&(last % 0xff_ffff + 1).to_le_bytes()[..3]])
+}
+
+/// The stamp, if no other handle is writing. The caller has taken a lock, so whoever joins sees that or is seen.
+fn quiet_stamp(file: &dyn File) -> io::Result<Option<Stamp>> {
+    let stamp = read_stamp(file)?;
+    Ok((stamp != 0 && !file.is_locked_by_another(WRITING)?).then_some(stamp))
 }
 
 /// The stamp for a copy that is taken next, if one may be. It holds while `file` is open.
 pub(super) fn begin_copying(file: &dyn File) -> io::Result<Option<Stamp>> {
-    let (is_locked, stamp) = (file.try_lock(Lock::Shared(COPYING))?, Stamp::read(file)?);
-    Ok((is_locked && stamp != Stamp::default() && !file.is_locked_by_another(WRITING)?).then_some(stamp))
+    if file.try_lock(Lock::Shared(COPYING))? { quiet_stamp(file) } else { Ok(None) }
 }
 
 /// One handle's part. It writes on one thread at a time.
@@ -50,8 +51,11 @@ pub(super) struct Writers {
     has_joined: AtomicBool,
     /// A lone writer takes a bucket's first empty slot, and may have been stopped just before filling it.
     is_beside_lone: AtomicBool,
-    is_lone: AtomicBool,
+    /// The stamp since which this handle has been alone, or zero.
+    lone_since: AtomicU32,
     known_until: AtomicU64,
+    /// Kept only while it is alone.
+    outlines: Mutex<Outlines>,
 }
 
 impl Writers {
@@ -61,7 +65,7 @@ impl Writers {
         if !self.has_joined.load(Relaxed) {
             // If somebody is in the way, each write does all this again.
             let has_joined = file.try_lock(Lock::Shared(WRITING)).unwrap_or(false);
-            file.write(STAMP_OFFSET, &[&Stamp::read(file)?.next().0])?;
+            advance_stamp(file)?;
             self.is_beside_lone.store(file.is_locked_by_another(LONE)?, Relaxed);
             if self.is_beside_lone() || file.is_locked_by_another(COPYING)? {
                 std::thread::sleep(Duration::from_nanos(LEASE));
@@ -71,36 +75,58 @@ impl Writers {
         Ok(())
     }
 
+    pub fn has_joined(&self) -> bool {
+        self.has_joined.load(Relaxed)
+    }
+
     pub fn is_beside_lone(&self) -> bool {
         self.is_beside_lone.load(Relaxed)
     }
 
-    /// Until when nobody else writes, if this handle has joined and is alone.
+    pub fn outlines(&self) -> MutexGuard<'_, Outlines> {
+        host::lock(&self.outlines)
+    }
+
+    /// For a handle that has joined: until when nobody else writes, if it is alone.
     #[inline]
     pub fn alone_until(&self, file: &dyn File, now: u64) -> io::Result<Option<u64>> {
-        if now >= self.known_until.load(Relaxed) && self.has_joined.load(Relaxed) {
-            let is_alone = || file.is_locked_by_another(WRITING).map(|is_locked| !is_locked);
-            // The lock comes before the last look, so that whoever joins sees it or is seen.
-            if !self.is_lone.load(Relaxed) && is_alone()? {
-                self.is_lone.store(file.try_lock(Lock::Exclusive(LONE))?, Relaxed);
-            }
-            if self.is_lone.load(Relaxed) && !is_alone()? {
-                release(&self.is_lone, file, LONE);
-            }
+        if now >= self.known_until.load(Relaxed) {
+            self.look_for_others(file).inspect_err(|_| self.stop_being_lone(file))?;
             self.known_until.store(now + LEASE, Relaxed);
         }
-        Ok(self.is_lone.load(Relaxed).then(|| self.known_until.load(Relaxed)))
+        Ok((self.lone_since.load(Relaxed) != 0).then(|| self.known_until.load(Relaxed)))
+    }
+
+    fn look_for_others(&self, file: &dyn File) -> io::Result<()> {
+        let since = self.lone_since.load(Relaxed);
+        if since != 0 && read_stamp(file)? == since {
+            return Ok(());
+        }
+        self.stop_being_lone(file);
+        if self.is_beside_lone() {
+            self.is_beside_lone.store(file.is_locked_by_another(LONE)?, Relaxed);
+        }
+        if !file.is_locked_by_another(WRITING)? && file.try_lock(Lock::Exclusive(LONE))? {
+            match quiet_stamp(file) {
+                Ok(Some(stamp)) => self.lone_since.store(stamp, Relaxed),
+                _ => file.unlock(LONE),
+            }
+        }
+        Ok(())
+    }
+
+    fn stop_being_lone(&self, file: &dyn File) {
+        if self.lone_since.swap(0, Relaxed) != 0 {
+            *self.outlines() = Outlines::default();
+            file.unlock(LONE);
+        }
     }
 
     /// Lets another be alone. No write of this handle may be under way.
     pub fn leave(&self, file: &dyn File) {
-        release(&self.is_lone, file, LONE);
-        release(&self.has_joined, file, WRITING);
-    }
-}
-
-fn release(is_held: &AtomicBool, file: &dyn File, lock: u32) {
-    if is_held.swap(false, Relaxed) {
-        file.unlock(lock);
+        self.stop_being_lone(file);
+        if self.has_joined.swap(false, Relaxed) {
+            file.unlock(WRITING);
+        }
     }
 }
