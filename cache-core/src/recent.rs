@@ -32,7 +32,10 @@ impl<K: PartialEq + Clone, V: Clone> Recent<K, V> {
 
     #[inline(always)]
     pub fn get_or_add<E>(&self, key: K, open: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
-        self.get(&key).map_or_else(|| Ok(self.add(key, open()?)), Ok)
+        match self.get(&key) {
+            Some(value) => Ok(value),
+            None => Ok(self.add(key, open()?)),
+        }
     }
 
     pub fn all(&self) -> Vec<(K, V)> {

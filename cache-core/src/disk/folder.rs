@@ -96,6 +96,7 @@ impl Folder {
         if segment.is_unmigrated() { &self.format_1 } else { &self.own }
     }
 
+    #[inline(always)]
     pub fn segment_path(&self, segment: SegmentId) -> PathBuf {
         self.home(segment).join(segment.name())
     }

@@ -123,7 +123,7 @@ impl Disk {
     }
 
     /// `None` if the record is intact, and another key's.
-    #[inline]
+    #[inline(always)]
     fn read(&self, slot: &Slot, key: &[u8], access: Access, now: u64) -> Result<Option<Found>, Fault> {
         if let Some((value, compile_micros)) =
             (access == Access::Borrow).then(|| self.segments.borrow(slot, key)).flatten()

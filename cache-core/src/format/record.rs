@@ -143,6 +143,7 @@ pub(crate) struct Record<B = Vec<u8>> {
 
 impl<B: AsRef<[u8]>> Record<B> {
     /// `bytes` are the last bytes of the record: all of them, or at least its suffix.
+    #[inline(always)]
     pub fn parse(bytes: B, extent: Extent) -> Result<Self, Fault> {
         let (key_start, trailer) = parse_suffix(bytes.as_ref(), extent).ok_or(Fault::Damaged)?;
         Ok(Record { bytes, key_start, trailer })
@@ -161,6 +162,7 @@ impl<B: AsRef<[u8]>> Record<B> {
     }
 }
 
+#[inline(always)]
 fn parse_suffix(bytes: &[u8], extent: Extent) -> Option<(usize, Trailer)> {
     let key_end = bytes.len().checked_sub(TRAILER_BYTES)?;
     let ([value_checksum, lengths, last], _) = split_words(&bytes[key_end..])?;
@@ -174,6 +176,7 @@ fn parse_suffix(bytes: &[u8], extent: Extent) -> Option<(usize, Trailer)> {
 }
 
 impl Record {
+    #[inline(always)]
     pub fn read(file: &dyn File, extent: Extent) -> Result<Record, Fault> {
         Record::read_last(file, extent, extent.len)
     }
@@ -184,6 +187,7 @@ impl Record {
         Record::read_last(file, extent, extent.len.min(USUALLY_ENOUGH)).or_else(|_| Record::read(file, extent))
     }
 
+    #[inline(always)]
     fn read_last(file: &dyn File, extent: Extent, len: u32) -> Result<Record, Fault> {
         const CHECK_FIRST: u32 = 1 << 20;
         let end = extent.offset.saturating_add(extent.len.into());

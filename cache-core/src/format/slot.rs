@@ -52,9 +52,10 @@ impl SegmentId {
         [Tier::Hot, Tier::Probation, Tier::Main, Tier::Large][self.0 as usize % 4]
     }
 
+    #[inline(always)]
     pub fn name(self) -> String {
-        let tier = ["hot", "probation", "main", "large"][self.tier() as usize];
-        [tier, "-", &hex(&self.0.to_be_bytes()[if self.is_unmigrated() { 4 } else { 3 }..])].concat()
+        let tier = ["hot-", "probation-", "main-", "large-"][self.tier() as usize];
+        tier.to_owned() + &hex(&self.0.to_be_bytes()[if self.is_unmigrated() { 4 } else { 3 }..])
     }
 
     pub fn from_name(name: &str, is_unmigrated: bool) -> Option<SegmentId> {
@@ -172,7 +173,7 @@ impl Slot {
     }
 
     /// `None` if the slot is empty, damaged or being written.
-    #[inline]
+    #[inline(always)]
     pub fn parse(bytes: &[u8]) -> Option<Slot> {
         let ([tag, place, third, fourth], _) = split_words(bytes)?;
         let (dictionary, usage) = (fourth as u16, word(&bytes[Slot::USAGE_OFFSET..]));

@@ -1,7 +1,7 @@
 //! A handle's calls. They run on the caller's thread, whichever that is.
 
 use super::batch::{Batch, MAX_BATCH};
-use super::queue::{Change, Queue};
+use super::queue::{Change, Deferred, Queue};
 use super::room::{Patience, Room};
 use super::unreported::Unreported;
 use super::writer::{Item, Put, Writer};
@@ -44,6 +44,7 @@ pub(crate) struct Session {
 }
 
 impl Session {
+    #[inline(always)]
     pub fn open(settings: &Arc<Settings>, vfs: Arc<dyn Vfs>) -> Session {
         let disk = Disk::new(&Arc::new(Folder::new(vfs, &settings.dir.value, !settings.no_thread)), MAX_OPEN_SEGMENTS);
         let off = settings.off.clone().or_else(|| match disk.index.chains.list() {
@@ -244,12 +245,7 @@ impl Session {
         while self.queue.has_changes() {
             let mut writer = host::lock(&self.writer);
             match self.queue.next() {
-                Some((Change::Puts(puts), moment)) => {
-                    let start = host::nanos();
-                    let items: Batch<_> = puts.iter().map(|put| put.item(&self.settings.app.value)).collect();
-                    self.write_all(&mut writer, &items, moment);
-                    self.queue.note_written(&puts, host::nanos() - start);
-                }
+                Some((Change::Puts(puts), moment)) => self.write_batch(&mut writer, &puts, moment),
                 Some((Change::Remove(tag), moment)) => {
                     let removed = writer.remove_where(&self.disk, tag, Patience::Host, &|_| true);
                     self.queue.settle(tag, None, moment, removed.is_err() && self.is_stored(tag));
@@ -259,15 +255,19 @@ impl Session {
         }
     }
 
-    fn write_all(&self, writer: &mut Writer, items: &[Item<'_>], moment: u64) {
-        let mut are_added = [false; MAX_BATCH];
+    /// Its stack frame is large, and most closes have nothing to write.
+    #[inline(never)]
+    fn write_batch(&self, writer: &mut Writer, puts: &[Arc<Deferred>], moment: u64) {
+        let (start, mut are_added) = (host::nanos(), [false; MAX_BATCH]);
+        let items: Batch<_> = puts.iter().map(|put| put.item(&self.settings.app.value)).collect();
         if items.len() > 1 {
-            let _ = writer.add_together(&self.disk, items, |index| are_added[index] = true);
+            let _ = writer.add_together(&self.disk, &items, |index| are_added[index] = true);
         }
         for (item, is_added) in items.iter().zip(are_added) {
             let put = if is_added { Ok(Put::New) } else { writer.put(&self.disk, item, Patience::Host) };
             let _ = self.conclude(writer, item, put, moment);
         }
+        self.queue.note_written(puts, host::nanos() - start);
     }
 
     /// Has a new session write what is queued, since a thread that exiting has killed may hold this one's writer.

@@ -46,6 +46,7 @@ impl Deref for Handle {
 }
 
 impl Handle {
+    #[inline(always)]
     pub fn new(session: Session) -> Arc<Handle> {
         let has_no_thread = session.settings.no_thread || session.off.is_some();
         let [is_running, is_polling, is_closing] = [has_no_thread; 3].map(AtomicBool::new);

@@ -86,8 +86,7 @@ impl Chain {
     fn read_ahead_if_cold(&self, hit_began: u64) {
         const SLOW_NANOS: u64 = 60_000;
         const MAX_BYTES: u64 = 16 << 20;
-        // The very first is slow anyway, and may be the only one.
-        if self.timed_hits.fetch_add(1, Relaxed) > 0 && host::nanos() - hit_began > SLOW_NANOS {
+        if host::nanos() - hit_began > SLOW_NANOS {
             self.timed_hits.store(TIMED_HITS, Relaxed);
             let small = self.tables.iter().filter(|table| table.name.bytes() <= MAX_BYTES);
             small.for_each(|table| table.file.read_ahead(table.name.bytes()));
@@ -119,12 +118,13 @@ impl Chains {
     }
 
     /// The chain, for a call that began at `now`.
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, now: u64) -> Result<Arc<Chain>, Failure> {
         let chain = host::read(&self.current).clone();
-        if chain.is_valid_at(now) {
-            return Ok(chain);
-        }
+        if chain.is_valid_at(now) { Ok(chain) } else { self.renew(chain, now) }
+    }
+
+    fn renew(&self, chain: Arc<Chain>, now: u64) -> Result<Arc<Chain>, Failure> {
         if chain.is_marked && chain.is_as_marked() && self.has_same_names(&chain, now) {
             chain.valid_until.store(now + LEASE, Relaxed);
             return Ok(chain);
@@ -151,7 +151,8 @@ impl Chains {
 
     #[inline]
     pub fn note_hit(&self, chain: &Chain, now: u64) {
-        if chain.timed_hits.load(Relaxed) < TIMED_HITS {
+        // The very first is slow anyway, and may be the only one.
+        if chain.timed_hits.load(Relaxed) < TIMED_HITS && chain.timed_hits.fetch_add(1, Relaxed) > 0 {
             chain.read_ahead_if_cold(now);
         }
         if let Some(table) = chain.only_table() {

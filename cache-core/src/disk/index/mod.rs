@@ -56,7 +56,9 @@ impl Chain {
         for table in &self.tables {
             let older = found.len();
             table.find(tag, is_thorough, &mut found)?;
-            found.rotate_left(older);
+            if older > 0 {
+                found.rotate_left(older);
+            }
         }
         Ok(found)
     }

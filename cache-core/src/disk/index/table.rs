@@ -32,13 +32,16 @@ pub(super) enum Cell {
 }
 
 impl Cell {
-    #[inline]
+    #[inline(always)]
     fn parse(bytes: &[u8]) -> Cell {
-        let is_blank = || bytes[Slot::TAG_BYTES..Slot::BYTES].iter().all(|byte| *byte == 0);
         match word(bytes) {
             0 => Cell::Empty,
             RETIRED => Cell::Retired,
-            _ => Slot::parse(bytes).map_or_else(|| if is_blank() { Cell::Reserved } else { Cell::Damaged }, Cell::Full),
+            _ => match Slot::parse(bytes) {
+                Some(slot) => Cell::Full(slot),
+                None if bytes[Slot::TAG_BYTES..Slot::BYTES].iter().all(|byte| *byte == 0) => Cell::Reserved,
+                None => Cell::Damaged,
+            },
         }
     }
 }
@@ -80,7 +83,11 @@ impl Table {
             _ => {}
         };
         self.file.read(offset(number, home * BUCKET_BYTES), &mut bucket)?;
-        in_bucket(0).filter(|at| word(&bucket[*at..]) == tag.0).for_each(|at| add(Cell::parse(&bucket[at..]), found));
+        for at in in_bucket(0) {
+            if word(&bucket[at..]) == tag.0 {
+                add(Cell::parse(&bucket[at..]), found);
+            }
+        }
         if bucket[FLAG_OFFSET] != 0 && (is_thorough || found.len() == before) {
             found.truncate(before);
             let shard = self.read(number)?;

@@ -42,7 +42,7 @@ pub(super) fn map(file: &File, len: u64) -> Option<Map> {
 }
 
 pub(super) fn for_each_name(folder: &OwnedFd, mut visit: impl FnMut(&CStr) -> io::Result<()>) -> io::Result<()> {
-    let mut buffer = [MaybeUninit::uninit(); 2048];
+    let mut buffer = [MaybeUninit::uninit(); 1024];
     let mut entries = RawDir::new(folder, &mut buffer);
     while let Some(entry) = entries.next().transpose()? {
         visit(entry.file_name())?;
