@@ -98,7 +98,9 @@ impl Disk {
             for candidate in &candidates {
                 match candidate.as_ref().ok_or(Fault::Damaged).and_then(|slot| self.read(slot, key.key, access, now)) {
                     Ok(Some(found)) => {
-                        self.index.chains.note_hit(&chain, now);
+                        if candidate.is_some_and(|slot| self.index.chains.note_hit(&chain, slot.label, now)) {
+                            self.ahead.is_wanted.store(true, Relaxed);
+                        }
                         return Ok(found);
                     }
                     Ok(None) | Err(Fault::Missing) => continue,
@@ -153,6 +155,7 @@ impl Disk {
 
     /// For the handle's thread.
     pub fn read_ahead(&self, must_stop: &dyn Fn() -> bool) {
+        self.index.chains.copy_part(must_stop);
         self.ahead.read(&self.segments, must_stop);
         self.ahead.is_wanted.store(false, Relaxed);
     }

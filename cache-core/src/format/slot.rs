@@ -184,10 +184,16 @@ impl Slot {
             tag: Tag(tag),
             place: Place { segment: SegmentId(place >> 24), offset: (place as u32 & 0xff_ffff) * ALIGN as u32 },
             len: third as u32,
-            label: Label((third >> 32) as u32),
+            label: Slot::label_in(bytes),
             dictionary,
             usage: Usage { order: usage as u32, date: (usage >> 32) as u32 },
         })
+    }
+
+    /// The label that a slot's bytes would give, with no check.
+    #[inline]
+    pub fn label_in(bytes: &[u8]) -> Label {
+        Label((word(&bytes[16..]) >> 32) as u32)
     }
 
     pub fn extent(&self) -> Extent {

@@ -16,6 +16,13 @@ pub(super) type Batch<T> = SmallVec<[T; MAX_BATCH]>;
 /// Copying a longer record costs more than a write of its own.
 const MAX_JOINED_BYTES: u64 = 16 << 10;
 
+/// Records, one after the other.
+struct Joined {
+    bytes: Vec<u8>,
+    /// For each, the position of its item, and a slot that gives its offset in the bytes.
+    slots: Batch<(usize, Slot)>,
+}
+
 impl Writer {
     /// Stores those of `items` that are small and new, and calls `on_added` with the position of each. The others
     /// are left to [`Writer::put`], as are the rest if this fails.
@@ -25,11 +32,11 @@ impl Writer {
         items: &[Item<'_>],
         mut on_added: impl FnMut(usize),
     ) -> Result<(), Failure> {
-        let (records, mut slots) = self.join_records(disk, items)?;
+        let Joined { bytes, mut slots } = self.join_records(disk, items)?;
         if slots.is_empty() {
             return Ok(());
         }
-        let appended = self.tail.append(disk, &mut self.room, (&[&records], slots.len() as u64), Patience::Host)?;
+        let appended = self.tail.append(disk, &mut self.room, (&[&bytes], slots.len() as u64), Patience::Host)?;
         slots.retain(|(index, slot)| {
             slot.place = Place { offset: appended.place.offset + slot.place.offset, ..appended.place };
             let vacancy = disk.index.vacancy(slot.tag, true).unwrap_or_default();
@@ -42,8 +49,7 @@ impl Writer {
         slots.iter().try_for_each(|(_, slot)| self.withdraw(disk, slot, Patience::Host))
     }
 
-    /// With each one's position in `items`, and a slot that gives its offset among them.
-    fn join_records(&mut self, disk: &Disk, items: &[Item<'_>]) -> Result<(Vec<u8>, Batch<(usize, Slot)>), Failure> {
+    fn join_records(&mut self, disk: &Disk, items: &[Item<'_>]) -> Result<Joined, Failure> {
         let (most, today) = (self.room.budget(disk)?.segment / 4, disk.folder.vfs.date());
         let lens = items.iter().map(|item| item.record_len()).filter(|len| *len <= MAX_JOINED_BYTES);
         let mut records = host::with_capacity(lens.map(|len| len.next_multiple_of(ALIGN)).sum::<u64>() as usize)?;
@@ -59,7 +65,7 @@ impl Writer {
                 slots.push((index, Slot { place, ..self.slot_for(disk, item, usage)? }));
             }
         }
-        Ok((records, slots))
+        Ok(Joined { bytes: records, slots })
     }
 }
 

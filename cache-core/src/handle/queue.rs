@@ -117,9 +117,12 @@ pub(super) struct Queue {
 }
 
 /// What to write next. Only the holder of the handle's writer takes one.
-pub(super) enum Change {
-    Puts(Batch<Arc<Deferred>>),
-    Remove(Tag),
+#[derive(Default)]
+pub(super) struct Changes {
+    pub removal: Option<Tag>,
+    /// None while a removal is waiting, since that may be older.
+    pub puts: Batch<Arc<Deferred>>,
+    pub moment: u64,
 }
 
 impl Queue {
@@ -184,18 +187,15 @@ impl Queue {
         self.change_if_in_use(|waiting| !waiting.puts.is_empty() || !waiting.to_remove.is_empty())
     }
 
-    /// With its [moment](Queue::moment). A put stays in the queue until it is [settled](Queue::settle).
-    pub fn next(&self) -> Option<(Change, u64)> {
+    /// A put stays in the queue until it is [settled](Queue::settle).
+    pub fn next(&self) -> Changes {
         self.change_if_in_use(|waiting| {
-            if let Some(tag) = waiting.to_remove.pop() {
-                return Some((Change::Remove(tag), waiting.next_number));
-            }
-            let mut bytes = 0;
+            let (removal, mut bytes) = (waiting.to_remove.pop(), 0);
             let puts = waiting.puts.iter().map(|(.., put)| put).take_while(|put| {
                 bytes += put.cost();
-                bytes == put.cost() || bytes <= BATCH_BYTES
+                removal.is_none() && (bytes == put.cost() || bytes <= BATCH_BYTES)
             });
-            Some((Change::Puts(puts.take(MAX_BATCH).cloned().collect()), waiting.next_number))
+            Changes { removal, puts: puts.take(MAX_BATCH).cloned().collect(), moment: waiting.next_number }
         })
     }
 

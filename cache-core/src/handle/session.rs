@@ -1,7 +1,7 @@
 //! A handle's calls. They run on the caller's thread, whichever that is.
 
 use super::batch::{Batch, MAX_BATCH};
-use super::queue::{Change, Deferred, Queue};
+use super::queue::{Changes, Deferred, Queue};
 use super::room::{Patience, Room};
 use super::unreported::Unreported;
 use super::writer::{Item, Put, Writer};
@@ -244,13 +244,12 @@ impl Session {
         let _alone = self.queue.has_changes().then(|| host::lock(&self.flushing));
         while self.queue.has_changes() {
             let mut writer = host::lock(&self.writer);
-            match self.queue.next() {
-                Some((Change::Puts(puts), moment)) => self.write_batch(&mut writer, &puts, moment),
-                Some((Change::Remove(tag), moment)) => {
-                    let removed = writer.remove_where(&self.disk, tag, Patience::Host, &|_| true);
-                    self.queue.settle(tag, None, moment, removed.is_err() && self.is_stored(tag));
-                }
-                None => {}
+            let Changes { removal, puts, moment } = self.queue.next();
+            if let Some(tag) = removal {
+                let removed = writer.remove_where(&self.disk, tag, Patience::Host, &|_| true);
+                self.queue.settle(tag, None, moment, removed.is_err() && self.is_stored(tag));
+            } else {
+                self.write_batch(&mut writer, &puts, moment);
             }
         }
     }

@@ -19,6 +19,11 @@ const IDLE_TICKS: u32 = 2;
 /// If the render thread had to wake it, the scheduler might run it there and then in its place.
 const POLLS: u32 = 50;
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// Linux may put a new thread on its maker's processor, to wait there or run in its place, but gives one that wakes an
+/// idle processor. So the worker starts with a nap, and a host that wants it to read by then takes one too.
+const NAPS: bool = cfg!(target_os = "linux");
+/// It lasts about 50 µs.
+const NAP: Duration = Duration::from_micros(1);
 const CATCH_UP: Duration = Duration::from_micros(250);
 /// `exit` may have been called by a signal handler, on a thread that holds a lock of the allocator's.
 const EXIT_PATIENCE: Duration = Duration::from_secs(2);
@@ -29,6 +34,7 @@ pub(crate) struct Handle {
     maintainer: Mutex<Option<Thread>>,
     /// Changed only with `worker` locked.
     is_running: AtomicBool,
+    has_started: AtomicBool,
     is_polling: AtomicBool,
     /// Starting a thread costs as much as opening the store, so one call alone does not.
     has_been_used: AtomicBool,
@@ -50,13 +56,14 @@ impl Handle {
     pub fn new(session: Session) -> Arc<Handle> {
         let has_no_thread = session.settings.no_thread || session.off.is_some();
         let [is_running, is_polling, is_closing] = [has_no_thread; 3].map(AtomicBool::new);
-        let [has_been_used, has_maintained] = [false; 2].map(AtomicBool::new);
+        let [has_started, has_been_used, has_maintained] = [false; 3].map(AtomicBool::new);
         let (worker, maintainer) = Default::default();
         Arc::new(Handle {
             session,
             worker,
             maintainer,
             is_running,
+            has_started,
             is_polling,
             has_been_used,
             has_maintained,
@@ -67,9 +74,13 @@ impl Handle {
     /// Makes sure that what a hit or a put leaves behind will be seen to.
     #[inline]
     pub fn keep_working(self: &Arc<Self>) {
-        let is_wanted = self.wants_maintenance.load(SeqCst) && !self.has_maintained.load(SeqCst);
-        let is_wanted = is_wanted || self.disk.ahead.is_wanted.load(SeqCst) && !self.is_polling.swap(true, SeqCst);
-        if is_wanted && !self.is_closing.load(SeqCst)
+        if self.disk.ahead.is_wanted.load(SeqCst) && !self.is_polling.swap(true, SeqCst) {
+            if self.wake_worker() && NAPS && !self.has_started.swap(true, SeqCst) {
+                std::thread::sleep(NAP);
+            }
+        } else if self.wants_maintenance.load(SeqCst)
+            && !self.has_maintained.load(SeqCst)
+            && !self.is_closing.load(SeqCst)
             || !self.is_running.load(SeqCst) && self.has_been_used.swap(true, SeqCst)
         {
             self.wake_worker();
@@ -85,14 +96,14 @@ impl Handle {
     /// Gives the worker a moment, and no more, to catch up with a flood of deferred puts.
     #[cold]
     pub fn let_worker_catch_up(self: &Arc<Self>) {
-        self.wake_worker();
-        if host::lock(&self.worker).is_some() {
+        if self.wake_worker() {
             std::thread::sleep(CATCH_UP);
         }
     }
 
+    /// Returns whether there is one.
     #[cold]
-    fn wake_worker(self: &Arc<Self>) {
+    fn wake_worker(self: &Arc<Self>) -> bool {
         let mut worker = host::lock(&self.worker);
         if self.is_running.swap(true, SeqCst) {
             worker.iter().for_each(Thread::wake);
@@ -101,6 +112,7 @@ impl Handle {
             // If the host allows no thread, `is_running` stays set, and the work waits for the close.
             *worker = Thread::spawn(c"shadercache", move |alarm| handle.work(alarm));
         }
+        worker.is_some()
     }
 
     fn must_stop(&self) -> bool {
@@ -110,6 +122,10 @@ impl Handle {
     fn work(self: &Arc<Self>, alarm: &Alarm) {
         let (mut next_tick, mut idle_ticks, mut polls_left) = (Instant::now() + TICK, 0, 0u32);
         let mut had_changes = false;
+        self.has_started.store(true, SeqCst);
+        if NAPS {
+            std::thread::sleep(NAP);
+        }
         while !self.must_stop() {
             let (has_changes, is_to_read) = (self.queue.has_changes(), self.disk.ahead.is_wanted.load(SeqCst));
             polls_left = if has_changes || is_to_read { POLLS } else { polls_left.saturating_sub(1) };

@@ -1,4 +1,4 @@
-//! A reader that goes by a copy of the index, by filters of it, and by entries that were read ahead.
+//! A reader that goes by a copy of the index, by outlines of it, and by entries that were read ahead.
 
 use super::*;
 use crate::disk::index::Recalled;
@@ -54,7 +54,7 @@ fn each_change_is_seen_at_once_whoever_makes_it() {
 }
 
 #[test]
-fn a_key_that_a_filter_rules_out_hits_as_soon_as_it_is_put() {
+fn a_key_that_an_outline_rules_out_hits_as_soon_as_it_is_put() {
     let disk = Simulated::new();
     fill(&open(&disk, CAP), 0..200);
     let (reader, other) = (open(&disk, CAP), open(&disk, CAP));
@@ -99,4 +99,52 @@ fn what_was_read_ahead_needs_no_file_and_is_dropped_with_the_copy() {
 
     put(&open(&disk, CAP), 150, 1);
     assert_eq!([150, 151].map(|entry| copied_version(&reader, entry)), [Some(1), None]);
+}
+
+/// Entries 0 to 199 are the reader's own, and 200 to 399 another application's, in a table too large to copy.
+fn reader_with_part() -> (Simulated, Bucket) {
+    let disk = Simulated::new();
+    fill(&open(&disk, CAP), 0..200);
+    let other = open_with(&disk, &Options { app: Some("other".into()), no_thread: true, ..options(CAP) });
+    fill(&other, 200..400);
+    let index = &other.store().handle().disk.index;
+    index.resize(300).unwrap();
+    index.drain(&|| Ok(())).unwrap();
+    drop(other);
+    let reader = open(&disk, CAP);
+    assert_eq!(count_hits(&reader, 0..20), 20);
+    reader.store().handle().disk.read_ahead(&|| false);
+    (disk, reader)
+}
+
+fn copied_slots(bucket: &Bucket) -> usize {
+    let Some(Recalled::Copy(copy)) = recall(bucket, 1) else { return 0 };
+    copy.slots().count()
+}
+
+#[test]
+fn of_a_large_table_the_slots_of_the_applications_that_are_hit_are_copied() {
+    let (_disk, reader) = reader_with_part();
+    assert!((190..=200).contains(&copied_slots(&reader)));
+    assert_eq!(count_hits(&reader, 0..400), 400);
+    reader.store().handle().disk.read_ahead(&|| false);
+    assert!((380..=400).contains(&copied_slots(&reader)));
+    assert_eq!(count_hits(&reader, 0..500), 400);
+}
+
+#[test]
+fn a_change_is_seen_whenever_in_the_search_of_a_large_table_it_comes() {
+    for nth in [0, 1, 9, 18, usize::MAX] {
+        let (disk, reader) = reader_with_part();
+        assert_eq!(count_hits(&reader, 200..400), 200);
+        let reads = std::cell::Cell::new(0);
+        let change = || (0..200).for_each(|entry| put(&open(&disk, CAP), entry, 1));
+        reader.store().handle().disk.read_ahead(&|| {
+            (reads.replace(reads.get() + 1) == nth).then(change);
+            false
+        });
+        assert!(reads.get() > 18);
+        (nth == usize::MAX).then(change);
+        assert!((0..200).all(|entry| copied_version(&reader, entry) == Some(1)), "changed at read {nth}");
+    }
 }

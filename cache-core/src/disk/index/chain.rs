@@ -12,6 +12,7 @@ use super::writers::LEASE;
 use crate::disk::folder::{Folder, INDEX};
 use crate::disk::lasting::Lasting;
 use crate::errors::Failure;
+use crate::format::slot::Label;
 use crate::format::tag::Tag;
 use crate::host;
 use crate::vfs::{Open, if_found};
@@ -149,15 +150,20 @@ impl Chains {
         self.at(host::nanos())
     }
 
+    /// Returns whether [`Chains::copy_part`] has work.
     #[inline]
-    pub fn note_hit(&self, chain: &Chain, now: u64) {
+    pub fn note_hit(&self, chain: &Chain, label: Label, now: u64) -> bool {
         // The very first is slow anyway, and may be the only one.
         if chain.timed_hits.load(Relaxed) < TIMED_HITS && chain.timed_hits.fetch_add(1, Relaxed) > 0 {
             chain.read_ahead_if_cold(now);
         }
-        if let Some(table) = chain.only_table() {
-            chain.snapshot.note_hit(table, now, &|| self.reopen(table));
-        }
+        chain.only_table().is_some_and(|table| chain.snapshot.note_hit(table, label, now, &|| self.reopen(table)))
+    }
+
+    /// For the handle's thread.
+    pub fn copy_part(&self, must_stop: &dyn Fn() -> bool) {
+        let chain = host::read(&self.current).clone();
+        chain.only_table().and_then(|table| chain.snapshot.copy_part(table, &|| self.reopen(table), must_stop));
     }
 
     #[inline]

@@ -39,6 +39,13 @@ impl TableName {
         ((bucket / BUCKETS as u64) as u32, bucket as usize % BUCKETS)
     }
 
+    /// Where in the file a tag's home bucket starts.
+    #[inline]
+    pub fn bucket_offset(self, tag: Tag) -> u64 {
+        let (shard, bucket) = self.home(tag);
+        offset(shard, bucket * BUCKET_BYTES)
+    }
+
     pub fn bytes(self) -> u64 {
         u64::from(self.shards) * SHARD_BYTES as u64
     }

@@ -7,6 +7,7 @@
 //! without it. It then writes only where the holder will not, and retires what the holder might.
 
 mod chain;
+mod copy;
 mod layout;
 mod outline;
 mod snapshot;
@@ -15,8 +16,9 @@ mod vacancy;
 mod writers;
 
 pub(crate) use chain::Chain;
+pub(crate) use copy::TableCopy;
 pub(crate) use layout::{SHARD_BYTES, SHARD_SLOTS};
-pub(crate) use snapshot::{Recalled, TableCopy};
+pub(crate) use snapshot::Recalled;
 pub(crate) use table::Matches;
 pub(crate) use vacancy::Vacancy;
 pub(crate) use writers::LEASE;

@@ -1,22 +1,26 @@
 //! What a reader remembers of a table that nobody is writing to, so that a lookup needs no read of the index: for
-//! hits, a copy of a small table; for misses, an outline of each shard in which it has missed.
+//! hits, a copy; for misses, an outline of each shard in which it has missed.
 
-use super::layout::{BUCKET_BYTES, SHARD_BYTES, TableName, in_bucket};
+use super::copy::{MAX_COPIED_SHARDS, MAX_LABELS, TableCopy};
 use super::outline::Outlines;
 use super::table::Table;
 use super::writers::{self, LEASE, Stamp};
 use crate::disk::lasting::Lasting;
-use crate::format::slot::Slot;
+use crate::format::slot::Label;
 use crate::format::tag::Tag;
-use crate::format::word;
 use crate::host;
+use smallvec::SmallVec;
 use std::io;
 use std::sync::{Arc, Mutex};
 
-/// A megabyte. A launch would use too little of a larger table.
-const MAX_COPIED_SHARDS: u32 = 256;
+/// Searching a larger table takes longer than the reads that a launch would be spared.
+const MAX_SEARCHED_SHARDS: u32 = 4096;
+/// The next search takes twice as many.
+const HITS_FOR_SEARCH: u32 = 16;
 /// Most misses are followed by a put, which a lease would hold up.
 const MISSES_FOR_LEASE: u32 = 64;
+
+type Labels = SmallVec<[Label; MAX_LABELS]>;
 
 #[derive(Default)]
 pub(super) struct Snapshot(Mutex<State>);
@@ -26,6 +30,9 @@ struct State {
     /// Those that the file has served since a lease was last tried for them.
     hits: u32,
     misses: u32,
+    /// Those of the hits in a large table, and how often it has been searched for them.
+    labels: Labels,
+    searches: u32,
     is_in_use: bool,
     leased: Option<Leased>,
 }
@@ -33,31 +40,14 @@ struct State {
 /// What is remembered of a tag.
 pub(crate) enum Recalled {
     Absent,
-    /// If this copy of the whole index leads to no hit, the files must be asked.
+    /// If this copy leads to no hit, the files must be asked.
     Copy(Arc<TableCopy>),
-}
-
-pub(crate) struct TableCopy {
-    name: TableName,
-    bytes: Vec<u8>,
-}
-
-impl TableCopy {
-    /// The intact slot that carries `tag` in its home bucket.
-    #[inline]
-    pub fn find(&self, tag: Tag) -> Option<Slot> {
-        let (number, home) = self.name.home(tag);
-        let shard = &self.bytes[number as usize * SHARD_BYTES..];
-        in_bucket(home).find(|at| word(&shard[*at..]) == tag.0).and_then(|at| Slot::parse(&shard[at..]))
-    }
-
-    pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        (0..self.bytes.len() / BUCKET_BYTES).flat_map(in_bucket).filter_map(|at| Slot::parse(&self.bytes[at..]))
-    }
 }
 
 struct Leased {
     copy: Option<Arc<TableCopy>>,
+    /// What the copy has, if it is of a large table.
+    labels: Labels,
     outlines: Outlines,
     /// An open of its own, so that this handle's writer sees its lock too.
     file: Lasting,
@@ -80,15 +70,42 @@ impl Snapshot {
         leased.copy.clone().map(Recalled::Copy)
     }
 
-    /// Takes a copy once the file has served so many hits that they cost about as much.
+    /// Copies a small table once the file has served so many hits that they cost about as much. Of a large one,
+    /// it returns whether the handle's thread should [copy a part](Snapshot::copy_part).
     #[inline]
-    pub fn note_hit(&self, table: &Table, now: u64, reopen: Reopen<'_>) {
-        let Some(Ok(mut state)) = (table.name.shards <= MAX_COPIED_SHARDS).then(|| self.0.try_lock()) else { return };
+    pub fn note_hit(&self, table: &Table, label: Label, now: u64, reopen: Reopen<'_>) -> bool {
+        let Some(Ok(mut state)) = (table.name.shards <= MAX_SEARCHED_SHARDS).then(|| self.0.try_lock()) else {
+            return false;
+        };
+        if table.name.shards > MAX_COPIED_SHARDS {
+            return state.note_label(label);
+        }
         state.hits += u32::from(state.leased.as_ref().is_none_or(|leased| leased.copy.is_none()));
         if state.hits > table.name.shards / 2 {
             state.hits = 0;
-            state.lease(table, now, reopen).and_then(|leased| leased.copy_table(table.name));
+            if let Some(leased) = state.lease(table, now, reopen) {
+                leased.copy = TableCopy::whole(&*leased.file, table.name).map(Arc::new);
+            }
         }
+        false
+    }
+
+    /// Copies the slots of the applications whose entries have been hit, if that is due.
+    pub fn copy_part(&self, table: &Table, reopen: Reopen<'_>, must_stop: &dyn Fn() -> bool) -> Option<()> {
+        let labels = {
+            let mut state = host::lock(&self.0);
+            state.is_search_due().then_some(())?;
+            (state.hits, state.searches) = (0, state.searches + 1);
+            state.labels.clone()
+        };
+        let leased = Leased::begin(table, host::nanos(), reopen)?;
+        let (stamp, leased) = (leased.stamp, Leased { labels: labels.clone(), ..leased });
+        let _replaced = host::lock(&self.0).leased.replace(leased);
+        TableCopy::search(&*table.file, table.name, &labels, must_stop, |copy| {
+            let mut state = host::lock(&self.0);
+            state.leased.as_mut().filter(|leased| leased.stamp == stamp)?.copy = Some(Arc::new(copy));
+            Some(())
+        })
     }
 
     #[inline]
@@ -113,23 +130,30 @@ impl Snapshot {
 impl State {
     #[cold]
     fn lease(&mut self, table: &Table, now: u64, reopen: Reopen<'_>) -> Option<&mut Leased> {
-        if self.leased.is_none() {
-            let file = reopen().ok().filter(|file| file.glance().is_ok_and(|file| file.identity == table.identity))?;
-            let stamp = writers::begin_copying(&*file).ok()??;
-            self.leased =
-                Some(Leased { copy: None, outlines: Outlines::default(), file, stamp, valid_until: now + LEASE });
-        }
+        self.leased = self.leased.take().or_else(|| Leased::begin(table, now, reopen));
         self.leased.as_mut()
+    }
+
+    #[inline]
+    fn note_label(&mut self, label: Label) -> bool {
+        if self.labels.len() < MAX_LABELS && !self.labels.contains(&label) {
+            self.labels.push(label);
+        }
+        let is_copied = self.leased.as_ref().is_some_and(|leased| leased.labels.contains(&label));
+        self.hits = self.hits.saturating_add((self.labels.contains(&label) && !is_copied).into());
+        self.is_search_due()
+    }
+
+    fn is_search_due(&self) -> bool {
+        !self.labels.is_empty() && self.hits >= HITS_FOR_SEARCH << self.searches.min(8)
     }
 }
 
 impl Leased {
-    #[cold]
-    fn copy_table(&mut self, name: TableName) -> Option<()> {
-        let len = name.bytes() as usize;
-        let bytes = self.file.read_vec(0, len).ok().filter(|bytes| bytes.len() == len)?;
-        self.copy = Some(Arc::new(TableCopy { name, bytes }));
-        Some(())
+    fn begin(table: &Table, now: u64, reopen: Reopen<'_>) -> Option<Leased> {
+        let file = reopen().ok().filter(|file| file.glance().is_ok_and(|file| file.identity == table.identity))?;
+        let (stamp, (labels, outlines)) = (writers::begin_copying(&*file).ok()??, Default::default());
+        Some(Leased { copy: None, labels, outlines, file, stamp, valid_until: now + LEASE })
     }
 
     fn renew(&mut self, now: u64) -> bool {
