@@ -1,11 +1,11 @@
 //! How much can be queued without holding up a close, going by how quickly earlier puts were written.
 
 /// What a close may have to spend on the queue, in nanoseconds.
-const CLOSING: u64 = 3_000_000;
+const CLOSING: u64 = 2_500_000;
 /// A put takes about as long again as this many more bytes would.
 const PUT_WEIGHT: u64 = 6 << 10;
-/// About a millisecond's work in a store that has room.
-const LEAST_WEIGHT: u64 = 768 << 10;
+/// What a full store takes in that time, on a fast disk.
+const LEAST_WEIGHT: u64 = 2 << 20;
 /// So that one stall of the disk is soon forgotten.
 const LONGEST_BATCH: u64 = CLOSING;
 
@@ -14,6 +14,7 @@ const LONGEST_BATCH: u64 = CLOSING;
 pub(super) struct Pace {
     weight: u64,
     nanos: u64,
+    has_begun: bool,
 }
 
 fn weight(puts: usize, bytes: usize) -> u64 {
@@ -22,6 +23,10 @@ fn weight(puts: usize, bytes: usize) -> u64 {
 
 impl Pace {
     pub fn note_batch(&mut self, puts: usize, bytes: usize, nanos: u64) {
+        // The first opens the files, or even makes them.
+        if !std::mem::replace(&mut self.has_begun, true) {
+            return;
+        }
         let halvings = u32::from(self.nanos > 4 * CLOSING);
         self.weight = (self.weight >> halvings) + weight(puts, bytes);
         self.nanos = (self.nanos >> halvings) + nanos.min(LONGEST_BATCH);
@@ -48,19 +53,19 @@ mod tests {
     #[test]
     fn what_may_wait_is_what_has_lately_been_written_in_the_time_of_a_close() {
         let mut pace = Pace::default();
-        assert_eq!(most_puts(&pace), 96);
+        assert_eq!(most_puts(&pace), 256);
         write(&mut pace, 1000, 3000);
-        assert!((990..1010).contains(&most_puts(&pace)));
-        write(&mut pace, 200, 15_000);
-        assert!((190..210).contains(&most_puts(&pace)));
+        assert!((825..840).contains(&most_puts(&pace)));
+        write(&mut pace, 300, 8000);
+        assert!((305..320).contains(&most_puts(&pace)));
     }
 
     #[test]
     fn a_stall_is_forgotten_and_a_slow_disk_still_has_a_queue() {
         let mut pace = Pace::default();
         write(&mut pace, 50, 1_000_000_000);
-        assert_eq!(most_puts(&pace), 96);
+        assert_eq!(most_puts(&pace), 256);
         write(&mut pace, 500, 3000);
-        assert!(most_puts(&pace) > 900);
+        assert!(most_puts(&pace) > 750);
     }
 }
