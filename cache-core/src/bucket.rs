@@ -36,7 +36,8 @@ impl Bucket {
     }
 
     /// A bucket for a driver, whose puts and marks are queued as by [`Bucket::try_put`]. One that does not fit in
-    /// the queue is written at once, so none is dropped for that.
+    /// the queue is written at once, so none is dropped for that. In a flood of puts each pauses for 0.25 ms, which
+    /// keeps the queue short enough for a quick close.
     #[must_use]
     pub fn deferring(self) -> Bucket {
         Bucket { patience: None, ..self }
