@@ -3,18 +3,21 @@
 use super::room::{Patience, Room};
 use crate::disk::Disk;
 use crate::disk::claim::Claim;
-use crate::disk::index::LEASE;
 use crate::errors::Failure;
 use crate::format::slot::{Place, Tier};
 use crate::host;
 use crate::policy::Budget;
 
 const RECORDS_PER_CHUNK: u64 = 96;
+/// In nanoseconds. What is put so soon after the segment has been deleted goes with it.
+const CHECK_INTERVAL: u64 = 1_000_000;
 
 #[derive(Default)]
 pub(super) struct Tail {
     claim: Option<Claim>,
     next_check: u64,
+    /// A new chain of tables may mean that the whole store was deleted.
+    chains_at_check: u64,
     /// What this handle has put. The more that is, the more it reserves at a time.
     written: u64,
     records: u64,
@@ -97,9 +100,9 @@ impl Tail {
         if let Some(large) = appended.large {
             return large.is_in_place(&disk.folder);
         }
-        let now = host::nanos();
-        if now >= self.next_check {
-            self.next_check = now + LEASE;
+        let (now, chains) = (host::nanos(), disk.index.chains.count());
+        if now >= self.next_check || chains != self.chains_at_check {
+            (self.next_check, self.chains_at_check) = (now + CHECK_INTERVAL, chains);
             self.claim.take_if(|claim| !claim.is_in_place(&disk.folder));
         }
         self.claim.is_some()

@@ -69,3 +69,17 @@ fn a_lone_writer_overlooks_nothing_that_was_put_by_one_who_came_and_went() {
     let expected: Vec<_> = (0..60).map(|entry| Some(u8::from(entry % 10 >= 6))).collect();
     assert_eq!(versions(&disk, 0..60), expected);
 }
+
+#[test]
+fn a_put_just_after_the_index_and_the_segment_were_deleted_is_stored() {
+    let disk = Simulated::new();
+    let bucket = open(&disk, CAP);
+    let files = &bucket.store().handle().disk;
+    for entry in 0..20 {
+        put(&bucket, entry, 0);
+        assert_eq!(versions(&disk, entry..entry + 1), [Some(0)]);
+        files.folder.remove(&files.folder.segment_path(files.inventory().unwrap().segments[0].id)).unwrap();
+        files.folder.remove(&files.folder.path("index/1-64")).unwrap();
+        files.index.chains.list().unwrap();
+    }
+}

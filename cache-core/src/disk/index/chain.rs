@@ -111,11 +111,18 @@ impl Chain {
 pub(crate) struct Chains {
     folder: Arc<Folder>,
     current: RwLock<Arc<Chain>>,
+    /// How many there have been.
+    count: AtomicU64,
 }
 
 impl Chains {
     pub fn new(folder: Arc<Folder>) -> Chains {
-        Chains { folder, current: RwLock::default() }
+        Chains { folder, current: RwLock::default(), count: AtomicU64::new(0) }
+    }
+
+    /// Changes with the chain.
+    pub fn count(&self) -> u64 {
+        self.count.load(Relaxed)
     }
 
     /// The chain, for a call that began at `now`.
@@ -208,7 +215,9 @@ impl Chains {
         chain.is_marked = !chain.tables.is_empty() && chain.is_as_marked();
         chain.writable_from = host::nanos() + LEASE;
 
-        let chain = if chain.is_like(&known) { known } else { Arc::new(chain) };
+        let is_known = chain.is_like(&known);
+        self.count.fetch_add((!is_known).into(), Relaxed);
+        let chain = if is_known { known } else { Arc::new(chain) };
         chain.valid_until.store(start + LEASE, Relaxed);
         chain.next_name_check.store(start + NAME_CHECK_INTERVAL, Relaxed);
         // The files are closed only afterwards, so that no reader waits for that.

@@ -13,6 +13,8 @@ use std::time::Duration;
 
 /// How long what a handle has learnt of the index stays good, in nanoseconds.
 pub(crate) const LEASE: u64 = 250_000;
+/// How often a writer that is not alone looks whether it has become so. Some systems are slow to say.
+const LOOK_INTERVAL: u64 = 4_000_000;
 /// The first bucket's spare bytes.
 const STAMP_OFFSET: u64 = 253;
 
@@ -92,7 +94,8 @@ impl Writers {
     pub fn alone_until(&self, file: &dyn File, now: u64) -> io::Result<Option<u64>> {
         if now >= self.known_until.load(Relaxed) {
             self.look_for_others(file).inspect_err(|_| self.stop_being_lone(file))?;
-            self.known_until.store(now + LEASE, Relaxed);
+            let is_lone = self.lone_since.load(Relaxed) != 0;
+            self.known_until.store(now + if is_lone { LEASE } else { LOOK_INTERVAL }, Relaxed);
         }
         Ok((self.lone_since.load(Relaxed) != 0).then(|| self.known_until.load(Relaxed)))
     }
